@@ -8,11 +8,19 @@ from pathlib import Path
 from tests.benchmarks.trials import TRIALS
 
 
-def main() -> int:
+def read_benchmarks():
+    """The source of each module that can be run, by its name."""
     modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
     sources = {path.stem: path.read_text(encoding="utf-8") for path in modules}
-    benchmarks = [name for name, source in sources.items() if '__name__ == "__main__"' in source]
-    names = [*benchmarks, *TRIALS]
+    return {name: text for name, text in sources.items() if '__name__ == "__main__"' in text}
+
+
+def known_names():
+    return [*read_benchmarks(), *TRIALS]
+
+
+def main() -> int:
+    sources, names = read_benchmarks(), known_names()
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of: {', '.join(names)} (default: all)")
     parser.add_argument("--data", metavar="DIR", help="the folder that holds the data sets")
@@ -22,7 +30,7 @@ def main() -> int:
         parser.error(f"there is no {', '.join(unknown)}; choose from {', '.join(names)}")
 
     failed = []
-    for name in arguments.names or benchmarks:
+    for name in arguments.names or sources:
         print(f"\n== {name}", flush=True)
         module, *named = ("trials", name) if name in TRIALS else (name,)
         command = [sys.executable, "-m", f"tests.benchmarks.{module}", *named]
