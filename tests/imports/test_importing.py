@@ -183,10 +183,54 @@ def test_a_batch_of_first_readings_leaves_the_summaries_that_a_rebuild_gives(sto
         assert first.aggregate.to_json() == pytest.approx(rebuilt.aggregate.to_json())
 
 
-def test_another_tribes_post_of_the_same_text_and_day_keeps_its_totals(tmp_path):
-    loop, export = create_loop(), tmp_path / "posts.csv"
-    for tribe, totals in (("uk", "1000,10"), ("us", "9000,700")):
-        export.write_text(f"Date,Text,Impressions,Likes\n2026-02-20,Sale today,{totals}\n")
-        report = loop.import_posts(export, tribe=tribe)
+def by_tribe(loop):
+    return {item.tribe: (item.attempts, item.counts["impressions"]) for item in loop.items().items}
+
+
+def test_another_tribes_post_of_the_same_text_and_day_is_left_as_it_is(loop):
+    text = "Date,Text,Impressions\n2026-01-20,Sale today,{}"
+    loop.import_posts(export_file(text.format(1000)), tribe="uk")
+    report = loop.import_posts(export_file(text.format(9000)), tribe="us", single_use=True)
     assert "another tribe" in report.skipped[0].reason
-    assert loop.report(tribe="uk").items[0].counts == {"impressions": 1000, "likes": 10}
+    assert by_tribe(loop) == {"uk": (1, 1000)}
+    assert loop.select(tribe="uk").candidate.item.life is None
+
+
+def test_rows_by_day_take_nothing_from_another_tribes_post_of_one_of_those_days(store):
+    loop = create_loop(store=store, now=Clock())
+    for tribe, days in (("uk", (23, 24)), ("us", (21, 22, 23))):
+        rows = "".join(f"2026-01-{day},Sale,{100 - day}\n" for day in days)
+        loop.import_posts(export_file(f"Day,Headline,Impressions\n{rows}"), tribe=tribe)
+    assert by_tribe(loop) == {"uk": (1, 153), "us": (1, 234)}
+
+
+@pytest.mark.parametrize("known", [1, 2])
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("uk,09:00", {"us": (1, 950), "uk": (1, 200)}), ("us,18:00", {"us": (2, 1150)})],
+)
+def test_posts_of_one_text_and_day_are_known_again_in_any_order(loop, known, other, expected):
+    def export(*rows):
+        lines = (f"{who.replace(',', ',2026-01-20 ')},Sale,{views}\n" for who, views in rows)
+        return export_file("Tribe,Date,Text,Impressions\n" + "".join(lines))
+
+    loop.import_posts(export(*[("us,09:00", 900), (other, 100)][:known]))
+    later = export((other, 200), ("us,09:00", 950))
+    assert fates(loop.import_posts(later)) == (2 - known, known, 0, 0)
+    assert fates(loop.import_posts(later)) == (0, 0, 2, 0)
+    assert by_tribe(loop) == expected
+
+
+def test_a_post_keeps_the_counts_that_a_later_export_lacks(loop):
+    loop.import_posts(posts(post_id="11"))
+    loop.ingest(None, "x", {"impressions": 2000, "likes": 40, "saves": 3}, post_id="11")
+    report = loop.import_posts(export_file("Tweet id,Text,Likes\n11,Why we failed,45"))
+    assert loop.report().items[0].counts == {"impressions": 2000, "likes": 45, "saves": 3}
+    assert "lacks impressions, saves" in report.notes[-1]
+
+
+def test_a_file_that_is_read_anew_keeps_nothing_of_its_first_reading(loop):
+    file = export_file("Tweet id,Text,Impressions,Acts\n11,Hello,900,4")
+    for meaning in ("shares", "likes"):
+        loop.import_posts(file, meanings={"Acts": meaning})
+    assert loop.report().items[0].counts == {"impressions": 900, "likes": 4}

@@ -17,12 +17,13 @@ from semantic_loop.errors import SemanticLoopError, ValidationError
 from semantic_loop.files.sheets import read_file, read_sheets
 from semantic_loop.imports.backfills import Backfill, Backfills
 from semantic_loop.imports.context import ImportContext
-from semantic_loop.imports.known_posts import KnownPosts, rename, stop_counting
+from semantic_loop.imports.known_posts import Double, KnownPosts, rename, stop_counting
 from semantic_loop.imports.models import STAND_IN, Export, ExportedPost, ImportOptions, ImportReport
+from semantic_loop.imports.renumbering import renumbered
 from semantic_loop.imports.rules.metadata import Descriptions
 from semantic_loop.imports.rules.numbers import UnreadableError
 from semantic_loop.imports.rules.reading import read_export
-from semantic_loop.imports.rules.totals import is_unchanged, reading_of, reading_time
+from semantic_loop.imports.rules.totals import is_unchanged, kept_counts, reading_of, reading_time
 from semantic_loop.models.ingestion import IngestSnapshot
 from semantic_loop.models.items import ItemInput
 from semantic_loop.models.outcomes import OutcomeInput, Post
@@ -69,10 +70,11 @@ def import_posts(
     with context.span("import") as span, ThreadPoolExecutor(_WRITERS) as writers:
         span.set_attribute("posts", len(export.posts))
         run = _Import(context, export, dry_run, single_use, writers)
-        begun = map(run.begin, batches(export.posts, WRITE_BATCH if context.embedder else _BATCH))
+        posts = renumbered(context, export.posts)
+        begun = map(run.begin, batches(posts, WRITE_BATCH if context.embedder else _BATCH))
         for batch in _read_ahead(begun, _WRITERS):  # One is stored while the next is scored.
             run.finish(batch)
-            advance(len(batch.posts) / len(export.posts))
+            advance(len(batch.posts) / len(posts))
     return run.report()
 
 
@@ -108,6 +110,7 @@ class _Import:
         self._descriptions = Descriptions()
         self._backfills = Backfills(context, export, self._descriptions, writers)
         self._kept_other_items = self._doubles = 0
+        self._kept_metrics: set[str] = set()
 
     def begin(self, posts: Sequence[ExportedPost]) -> _Batch:
         named = [(post.tribe, post.kind, post.text) for post in posts]
@@ -122,7 +125,7 @@ class _Import:
     def finish(self, batch: _Batch) -> None:
         """Take what its backfill has not. Batches must finish in order."""
         posts, links, backfill = batch
-        doubles: list[tuple[str, str]] = []
+        doubles: list[Double] = []
         if backfill and backfill.stored.result():
             for at in backfill.item_ids:
                 self._count(posts[at], "new")
@@ -140,12 +143,14 @@ class _Import:
             self._doubles += stop_counting(self._context, doubles)
         if self._single_use:
             carried = zip(batch.posts, batch.links, strict=True)
-            ids = {(link or post).item_id for post, link in carried if link or post.text}
+            ids = {
+                (link or post).item_id
+                for post, link in carried
+                if (link or post.text) and not _may_be_anothers(post, link)
+            }
             self._context.store.mark_single_use(sorted(ids))
 
-    def _take(
-        self, posts: Sequence[ExportedPost], links: list[Post | None]
-    ) -> list[tuple[str, str]]:
+    def _take(self, posts: Sequence[ExportedPost], links: list[Post | None]) -> list[Double]:
         """Seed and ingest them. Returns the other names under which they may have been counted."""
         if not self._dry_run:
             links = rename(self._context, posts, links)
@@ -158,18 +163,18 @@ class _Import:
         )
         changes: list[_Change] = []
         items: dict[str, ItemInput] = {}
-        doubles: list[tuple[str, str]] = []
+        doubles: list[Double] = []
         for post, link, reading in zip(posts, links, readings, strict=True):
             if not link and post.item_id in deleted:
                 self._skipped.append(post.skipped(_DELETED))
                 continue
-            if link and post.text and link.item_id != post.item_id:
-                self._kept_other_items += 1
             try:
                 change = self._change(post, link, reading, stored)
             except UnreadableError as error:
                 self._skipped.append(post.skipped(str(error)))
                 continue
+            if link and post.text and link.item_id != post.item_id:
+                self._kept_other_items += 1
             if change:
                 changes.append(change)
             else:
@@ -199,7 +204,10 @@ class _Import:
             raise UnreadableError(_OLDER)
         if reading.id in stored.known:
             raise UnreadableError(_SEEN_BEFORE)
-        return post, reading.replace(occurred_at=read_at), "updated" if before else "new"
+        kept = kept_counts(reading.metrics, before, self._context.config.own_metrics)
+        self._kept_metrics |= kept.keys()
+        reading = reading.replace(occurred_at=read_at, metrics=reading.metrics.replace(**kept))
+        return post, reading, "updated" if before else "new"
 
     def report(self) -> ImportReport:
         notes = list(self._export.notes)
@@ -209,6 +217,9 @@ class _Import:
                 f"differs from this file's: {self._kept_other_items:,} here. To move an item to "
                 "another tribe, seed it again with its id."
             )
+        if self._kept_metrics:
+            lacking = ", ".join(sorted(self._kept_metrics))
+            notes.append(f"Where the file lacks {lacking}, posts keep what was stored.")
         if self._doubles:
             notes.append(
                 "An earlier import held some of these results by day, or under another text or id. "
@@ -244,11 +255,14 @@ class _Import:
         self._platforms[post.platform] += 1
 
 
-def _is_another_tribes(post: ExportedPost, link: Post, stored: IngestSnapshot) -> bool:
+def _may_be_anothers(post: ExportedPost, link: Post | None) -> bool:
     """With no id of its own it is known by its text and day, which two accounts may share."""
+    return link is not None and post.post_id.startswith(STAND_IN) and link.item_id != post.item_id
+
+
+def _is_another_tribes(post: ExportedPost, link: Post, stored: IngestSnapshot) -> bool:
     linked = stored.candidates.get(link.item_id)
-    is_elsewhere = link.item_id != post.item_id and not (linked and linked.item.tribe == post.tribe)
-    return post.post_id.startswith(STAND_IN) and is_elsewhere
+    return _may_be_anothers(post, link) and not (linked and linked.item.tribe == post.tribe)
 
 
 def _item(key: str, post: ExportedPost, stored: IngestSnapshot) -> ItemInput:

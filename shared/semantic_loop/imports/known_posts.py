@@ -7,12 +7,22 @@ renames it, so that polls and webhooks then update that post and do not count a 
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from semantic_loop.core.ingestion import ingest
 from semantic_loop.imports.context import ImportContext
 from semantic_loop.imports.models import STAND_IN, UNKNOWN_PLATFORM, ExportedPost
 from semantic_loop.imports.rules.identities import are_one_post, has_spellings, is_activity
 from semantic_loop.models.outcomes import DerivedOutcome, OutcomeInput, OutcomeSignal, Post, PostKey
+
+
+class Double(NamedTuple):
+    """Another name under which an earlier import may have counted a post, or a part of it."""
+
+    platform: str
+    post_id: str
+    tribe: str | None = None
+    """For a stand-in id, which another tribe's post of the same text and day may have too."""
 
 
 class KnownPosts:
@@ -43,13 +53,15 @@ class KnownPosts:
         self._fetch_others(set(items) - self._asked - {""})
         return list(map(self._claim_twin, posts, items, links))
 
-    def doubles(self, post: ExportedPost, link: Post | None) -> list[tuple[str, str]]:
-        """Other names under which an earlier import may have counted this post, or a part of it."""
-        keys = [(post.platform, name) for name in post.former_ids]
-        keys = [key for key in keys if key not in self._taken]
+    def doubles(self, post: ExportedPost, link: Post | None) -> list[Double]:
+        found = [
+            Double(post.platform, name, post.tribe)
+            for name in post.former_ids
+            if (post.platform, name) not in self._taken
+        ]
         if outranked := self._outranked.get((post.platform, post.post_id)):
-            keys.append((post.platform, outranked))
-        return [key for key in keys if not link or key != (link.platform, link.post_id)]
+            found.append(Double(post.platform, outranked))
+        return [each for each in found if not link or each[:2] != (link.platform, link.post_id)]
 
     def _fetch_others(self, item_ids: set[str]) -> None:
         self._asked |= item_ids
@@ -96,11 +108,19 @@ def rename(
     ]
 
 
-def stop_counting(context: ImportContext, keys: Sequence[tuple[str, str]]) -> int:
+def stop_counting(context: ImportContext, doubles: Sequence[Double]) -> int:
     """Empty the readings that imports gave these posts. Returns how many there were."""
-    asked = [OutcomeInput(platform=platform, post_id=post_id) for platform, post_id in keys]
-    readings = context.store.read_snapshot(asked).readings.values() if asked else ()
-    imported = [entry.outcome for entry in readings if entry.outcome.id.startswith(STAND_IN)]
+    if not doubles:
+        return 0
+    tribes = {(each.platform, each.post_id): each.tribe for each in doubles}
+    asked = [OutcomeInput(platform=platform, post_id=post_id) for platform, post_id in tribes]
+    stored = context.store.read_snapshot(asked)
+    imported = [
+        entry.outcome
+        for key, entry in stored.readings.items()
+        if entry.outcome.id.startswith(STAND_IN)
+        and tribes[key] in (None, stored.candidates[entry.outcome.item_id].item.tribe)
+    ]
     return len(ingest(context, [*map(_emptied, imported)])) if imported else 0
 
 

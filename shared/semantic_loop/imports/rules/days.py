@@ -1,7 +1,7 @@
 """Tables with a row for each post on each day, and summing those rows into posts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -38,11 +38,11 @@ def sum_days(
     rows: _Rows, layout: Layout, now: datetime, note: Callable[[str], None]
 ) -> list[ExportedPost] | None:
     """One post for all of its days. None if the rows are not by day."""
-    posts: defaultdict[tuple[str, ...], _Rows] = defaultdict(list)
+    posts: defaultdict[tuple[str, Hashable], _Rows] = defaultdict(list)
     for row in rows if day_columns(layout) else ():
         post = row.post
         known_by = (post.tribe, post.kind, post.encoded_text) if _is_idless(post) else post.post_id
-        posts[post.platform, str(hash(known_by))].append(row)
+        posts[post.platform, known_by].append(row)
     repeated = [days for days in posts.values() if len(days) > 1]
     for at, column in enumerate(day_columns(layout)):
         if not _is_by_day(repeated, len(rows), at, column, now):

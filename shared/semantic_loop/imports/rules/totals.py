@@ -1,12 +1,14 @@
 """A row's totals as a reading, and which of two readings is the later where no clock says."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
+from semantic_loop.core.rules.engagement import exposures
 from semantic_loop.imports.models import STAND_IN, Export, ExportedPost
 from semantic_loop.models.metrics import EngagementMetrics
 from semantic_loop.models.outcomes import OutcomeInput, OutcomeSignal, Post
+from semantic_loop.platforms.models import Reading
 
 _SEEN = ("views", "impressions")
 _REDATED = timedelta(days=2)  # More than time zones, or a dropped time of day, account for.
@@ -61,7 +63,7 @@ def reading_time(
     read_at = export.as_of or max(export.saved_at, post.published_at or export.saved_at)
     if stored is None or stored.provisional:
         return read_at
-    grown = 0 if export.as_of else growth(_counts(stored), post.metrics)
+    grown = 0 if export.as_of else growth(stored.metrics.counts(), post.metrics)
     if grown > 0:
         return max(read_at, stored.occurred_at)
     return read_at if grown == 0 and read_at >= stored.occurred_at else None
@@ -74,8 +76,17 @@ def is_unchanged(post: ExportedPost, stored: OutcomeSignal | None) -> bool:
         return False  # An earlier import left it undated.
     dates = post.published_at, stored.published_at
     redated = dates[0] and dates[1] and abs(dates[0] - dates[1]) > _REDATED
-    return not redated and post.metrics.items() <= _counts(stored).items()
+    return not redated and post.metrics.items() <= stored.metrics.counts().items()
 
 
-def _counts(reading: OutcomeSignal) -> dict[str, float]:
-    return reading.metrics.counts()
+def kept_counts(
+    metrics: EngagementMetrics, stored: OutcomeSignal | None, own: Collection[str]
+) -> dict[str, float]:
+    """What the stored totals have and the file lacks, which stays as it does after a poll.
+
+    A file with the last import's views corrects that import, as with another `--map`, and so
+    keeps nothing of it.
+    """
+    if stored and stored.id.startswith(STAND_IN) and exposures(stored.metrics) == exposures(metrics):
+        return {}
+    return Reading(metrics=metrics).lacking(stored, own)
