@@ -101,6 +101,14 @@ def test_an_item_stays_while_any_source_holds_it(site):
     assert live(loop) == ["a", "b"]
 
 
+def test_a_source_cannot_rewrite_anothers_item_by_having_the_same_id(site):
+    site |= {"a": "id,content\n1,both\n2,a", "b": "id,content\n1,both\n2,b"}
+    loop = site.loop("a", "b")
+    [problem] = loop.seed_sources().problems
+    assert problem.startswith("source b: the source a gives the id 2 to another text")
+    assert live(loop) == ["a", "both"]
+
+
 def test_an_item_archived_by_hand_is_not_restored_by_its_source(site):
     loop = site.loop("sheet")
     loop.archive([loop.seed([{"content": "one"}])[0].id])

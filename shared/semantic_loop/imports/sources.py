@@ -1,7 +1,8 @@
 """Scheduled seeding: keeping the items in step with the sources that the operator configured."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from semantic_loop.core.former_ids import with_former_ids
 from semantic_loop.core.jobs import Run, run_job
@@ -10,6 +11,7 @@ from semantic_loop.core.rules.items import item_id, revised
 from semantic_loop.core.seeding import seed
 from semantic_loop.errors import ConfigurationError, SemanticLoopError, ValidationError
 from semantic_loop.imports.context import ImportContext
+from semantic_loop.models.base import printable
 from semantic_loop.models.items import ItemInput, SemanticItem
 from semantic_loop.models.jobs import RunRecord
 from semantic_loop.models.sources import MAX_SOURCE_ITEMS, MAX_SOURCE_SECONDS, SourceConfig
@@ -18,13 +20,17 @@ _BATCH = 500
 
 
 @dataclass
-class _Roll:
+class _SourceState:
     """What is remembered of a source between runs."""
 
     listed: set[str]
     """Items that it has held, and that have not been archived for leaving it."""
     archived: set[str]
     """Items archived for leaving it. Only these are restored by coming back."""
+
+    @classmethod
+    def of(cls, stored: Mapping[str, list[str]]) -> Self:
+        return cls(set(stored.get("listed", ())), set(stored.get("archived", ())))
 
 
 def seed_sources(context: ImportContext, seconds: float) -> RunRecord:
@@ -39,11 +45,10 @@ class _Sync:
         self._context, self._store, self._run = context, context.store, run
         self._sources = {f"source:{source.name}": source for source in context.config.sources}
         stored = self._store.get_models(list(self._sources)) if self._sources else {}
-        self._rolls = {
-            key: _Roll(*(set(stored.get(key, {}).get(part, ())) for part in ("listed", "archived")))
-            for key in self._sources
-        }
+        self._states = {key: _SourceState.of(stored.get(key, {})) for key in self._sources}
         self._current: dict[str, set[str]] = {}
+        self._given_ids: dict[str, tuple[str, str]] = {}
+        """For each id that a source has given in this run, that source's name and the text."""
 
     def all(self) -> None:
         # Starting after the last one reached keeps a slow source from starving the others.
@@ -61,23 +66,23 @@ class _Sync:
                 self._run.report(f"source {self._sources[key].name}: {error}")
             last = key
         for key in self._current:
-            self._let_go(key)
+            self._drop_missing(key)
 
     def _take(self, key: str) -> None:
         """Seed the source's items. It counts as current only if every one of them went in."""
         inputs = with_former_ids(self._context, self._read(self._sources[key]))
-        roll = self._rolls[key]
+        state = self._states[key]
         deleted = self._store.find_deleted([item_id(given) for given in inputs])
         inputs = [given for given in inputs if item_id(given) not in deleted]
         ids = {item_id(given) for given in inputs}
-        if not ids <= roll.listed:
-            roll.listed |= ids
+        if not ids <= state.listed:
+            state.listed |= ids
             self._save(key)
         for batch in batches(inputs, _BATCH):
             if self._run.out_of_time():
                 return
             self._seed(batch)
-        for other_key, other in self._rolls.items():
+        for other_key, other in self._states.items():
             if returned := other.archived & ids:
                 self._set_archived(returned, False)
                 other.archived -= returned
@@ -98,7 +103,19 @@ class _Sync:
         contents = {(item_id(given), given.content) for given in inputs}
         if len(contents) > len({key for key, _ in contents}):
             raise ValidationError("two different items have the same id; give each its own")
+        self._claim_ids(source, {given.id: given.content for given in inputs if given.id})
         return inputs
+
+    def _claim_ids(self, source: SourceConfig, texts: Mapping[str, str]) -> None:
+        """Two sheets that both count from 1 would otherwise rewrite each other's items."""
+        for id in sorted(texts.keys() & self._given_ids.keys()):
+            other, text = self._given_ids[id]
+            if text != texts[id]:
+                raise ValidationError(
+                    f"the source {other} gives the id {printable(id)} to another text; "
+                    "give each its own, as with a prefix"
+                )
+        self._given_ids |= {id: (source.name, text) for id, text in texts.items()}
 
     def _seed(self, inputs: Sequence[ItemInput]) -> None:
         wanted = {item_id(given): given for given in inputs}
@@ -114,19 +131,19 @@ class _Sync:
         self._run.counts.update(fates.values())
         self._run.counts["unchanged"] += len(wanted) - len(fates)
 
-    def _let_go(self, key: str) -> None:
-        roll = self._rolls[key]
-        gone = roll.listed - self._current[key]
+    def _drop_missing(self, key: str) -> None:
+        state = self._states[key]
+        gone = state.listed - self._current[key]
         if not gone:
             return
         if self._sources[key].archive_missing:
-            held = (self._current.get(name, other.listed) for name, other in self._rolls.items())
+            held = (self._current.get(name, other.listed) for name, other in self._states.items())
             items = self._stored(gone.difference(*held))
             leaving = {item.id for item in items if item.archived_at is None}
-            roll.archived |= leaving
+            state.archived |= leaving
             self._save(key)  # First, so that a run that dies here can still restore them.
             self._set_archived(leaving, True)
-        roll.listed -= gone
+        state.listed -= gone
         self._save(key)
 
     def _stored(self, ids: set[str]) -> list[SemanticItem]:
@@ -141,7 +158,7 @@ class _Sync:
 
     def _save(self, key: str) -> None:
         self._store.put_models(
-            {key: {part: sorted(ids) for part, ids in vars(self._rolls[key]).items()}}
+            {key: {part: sorted(ids) for part, ids in vars(self._states[key]).items()}}
         )
 
 
