@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semantic_loop.errors import ConfigurationError, ValidationError
+from semantic_loop.errors import ValidationError, needs_extra
 from semantic_loop.files.decoding import tidy, to_utf8
 from semantic_loop.files.delimited import read_delimited
 from semantic_loop.files.models import Row, Sheet, check_width
@@ -101,22 +101,16 @@ def _flattened(record: object, prefix: str = "") -> Iterator[tuple[str, str]]:
         if not isinstance(value, Mapping | list):
             yield storable(prefix + key), storable(_cell_text(value))
         elif isinstance(value, list) and key.lower() in _LISTS_OF_WORDS:
-            yield (
-                storable(prefix + key),
-                storable(", ".join(v for v in value if isinstance(v, str))),
-            )
+            words = ", ".join(word for word in value if isinstance(word, str))
+            yield storable(prefix + key), storable(words)
         elif not prefix:
             yield from _flattened(value, f"{key}.")
 
 
 def _read_workbook(data: bytes) -> list[Sheet]:
     """The sheets that the user can see."""
-    try:
+    with needs_extra("sources"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-    except ImportError:
-        raise ConfigurationError(
-            "reading a workbook needs `pip install 'semantic-loop[local]'`; or save it as CSV"
-        ) from None
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [

@@ -1,4 +1,4 @@
-"""The quick way in, for the posts of an export that are as new as their items."""
+"""The fast path of an import: new posts of new items are stored in one write for each batch."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future

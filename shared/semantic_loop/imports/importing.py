@@ -18,7 +18,13 @@ from semantic_loop.files.sheets import read_file, read_sheets
 from semantic_loop.imports.backfills import Backfill, Backfills
 from semantic_loop.imports.context import ImportContext
 from semantic_loop.imports.known_posts import Double, KnownPosts, rename, stop_counting
-from semantic_loop.imports.models import STAND_IN, Export, ExportedPost, ImportOptions, ImportReport
+from semantic_loop.imports.models import (
+    Export,
+    ExportedPost,
+    ImportOptions,
+    ImportReport,
+    is_stand_in,
+)
 from semantic_loop.imports.renumbering import renumbered
 from semantic_loop.imports.rules.metadata import Descriptions
 from semantic_loop.imports.rules.numbers import UnreadableError
@@ -119,8 +125,8 @@ class _Import:
                 replace(p, former_item_id=ids.get(n)) for p, n in zip(posts, named, strict=True)
             ]
         links = self._known.find(posts)
-        is_quick = not (self._dry_run or self._context.shares_model_calls())
-        return _Batch(posts, links, self._backfills.start(posts, links) if is_quick else None)
+        can_backfill = not (self._dry_run or self._context.shares_model_calls())
+        return _Batch(posts, links, self._backfills.start(posts, links) if can_backfill else None)
 
     def finish(self, batch: _Batch) -> None:
         """Take what its backfill has not. Batches must finish in order."""
@@ -257,7 +263,7 @@ class _Import:
 
 def _may_be_anothers(post: ExportedPost, link: Post | None) -> bool:
     """With no id of its own it is known by its text and day, which two accounts may share."""
-    return link is not None and post.post_id.startswith(STAND_IN) and link.item_id != post.item_id
+    return link is not None and is_stand_in(post.post_id) and link.item_id != post.item_id
 
 
 def _is_another_tribes(post: ExportedPost, link: Post, stored: IngestSnapshot) -> bool:

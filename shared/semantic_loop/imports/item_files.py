@@ -37,11 +37,10 @@ _BULLET = re.compile(r"([-*•]|\d+[.)])\s+")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _KEPT_FIELDS = ("id", "tribe", "kind", *LIFE_FIELDS)
+_FIELDS = ("content", "metadata", "embedding", *_KEPT_FIELDS)
 
 Entry: TypeAlias = tuple[str, dict[str, object]]
 """Where in the file an item stands, and its fields."""
-
-_FIELDS = ("content", "tribe", "kind", "id", "metadata", "embedding", *LIFE_FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True)

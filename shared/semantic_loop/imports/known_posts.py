@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 from semantic_loop.core.ingestion import ingest
 from semantic_loop.imports.context import ImportContext
-from semantic_loop.imports.models import STAND_IN, UNKNOWN_PLATFORM, ExportedPost
+from semantic_loop.imports.models import (
+    STAND_IN,
+    UNKNOWN_PLATFORM,
+    ExportedPost,
+    is_imported,
+    is_stand_in,
+)
 from semantic_loop.imports.rules.identities import are_one_post, has_spellings, is_activity
 from semantic_loop.models.outcomes import DerivedOutcome, OutcomeInput, OutcomeSignal, Post, PostKey
 
@@ -118,7 +124,7 @@ def stop_counting(context: ImportContext, doubles: Sequence[Double]) -> int:
     imported = [
         entry.outcome
         for key, entry in stored.readings.items()
-        if entry.outcome.id.startswith(STAND_IN)
+        if is_imported(entry.outcome)
         and tribes[key] in (None, stored.candidates[entry.outcome.item_id].item.tribe)
     ]
     return len(ingest(context, [*map(_emptied, imported)])) if imported else 0
@@ -148,10 +154,11 @@ def _move(old: OutcomeSignal, post: ExportedPost) -> tuple[OutcomeInput, Outcome
 
 
 def _blanks(post: ExportedPost | Post) -> set[str]:
+    """What is unknown of the post's name."""
     unknown = {
         "platform": post.platform == UNKNOWN_PLATFORM,
-        "id": post.post_id.startswith(STAND_IN),
-        "id to poll": post.post_id.startswith(STAND_IN) or is_activity(post.post_id),
+        "id": is_stand_in(post.post_id),
+        "id to poll": is_stand_in(post.post_id) or is_activity(post.post_id),
     }
     return {part for part, is_unknown in unknown.items() if is_unknown}
 
@@ -169,7 +176,7 @@ def _are_twins(post: ExportedPost, other: Post) -> bool:
         return False
     if post.post_id == other.post_id:
         return True
-    ours, theirs = (each.post_id.startswith(STAND_IN) for each in (post, other))
+    ours, theirs = (is_stand_in(each.post_id) for each in (post, other))
     if has_spellings(post.platform) and not (ours or theirs):
         return are_one_post(post.platform, post.post_id, other.post_id)
     if other.dated:

@@ -11,14 +11,24 @@ from semantic_loop.core.rules.items import content_id
 from semantic_loop.models.base import Input, Model
 from semantic_loop.models.fields import Moment, Name, Platform
 from semantic_loop.models.items import DEFAULT_KIND, DEFAULT_TRIBE
+from semantic_loop.models.outcomes import OutcomeSignal
 
 STAND_IN = "import:"
-"""Starts the id that we give a post when the export has none. No platform knows it."""
+"""Starts the id that we give a post when the export has none, and that of an imported reading."""
 UNKNOWN_PLATFORM = "other"
 _item_id = lru_cache(maxsize=1024)(content_id)  # A batch asks for each several times.
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
 DecimalMark: TypeAlias = Literal[".", ","]
+
+
+def is_stand_in(post_id: str) -> bool:
+    """It was made from the post's text and day, so no platform knows it."""
+    return post_id.startswith(STAND_IN)
+
+
+def is_imported(reading: OutcomeSignal) -> bool:
+    return reading.id.startswith(STAND_IN)
 
 
 class ImportOptions(Input):

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from semantic_loop.core.rules.batches import batches
 from semantic_loop.imports.context import ImportContext
-from semantic_loop.imports.models import STAND_IN, ExportedPost
+from semantic_loop.imports.models import ExportedPost, is_stand_in
 from semantic_loop.models.outcomes import PostKey
 
 _PAGE = 500
@@ -24,7 +24,7 @@ _Traits: TypeAlias = tuple[str | datetime | None, ...]
 def renumbered(context: ImportContext, posts: Sequence[ExportedPost]) -> list[ExportedPost]:
     by_stem: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for at, post in enumerate(posts):
-        if post.post_id.startswith(STAND_IN):
+        if is_stand_in(post.post_id):
             by_stem[post.platform, post.post_id.rsplit("-", 1)[0]].append(at)
     groups = [group for group in by_stem.values() if len(group) > 1]
     stored: dict[int, _Traits] = {}

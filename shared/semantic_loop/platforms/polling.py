@@ -19,7 +19,7 @@ from semantic_loop.platforms.tokens import TokenKeeper
 from semantic_loop.platforms.webhooks import counted_readings
 
 _PAGE = 500
-_FAILURES_BORNE = 3
+_MAX_FAILURES = 3
 _SHORTEST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=1), timedelta(days=1)
 _NOT_SHOWN = Reading(problem="not found; it is deleted or private, or is another account's")
 
@@ -28,15 +28,15 @@ def poll(context: PlatformContext, seconds: float) -> RunRecord:
     def work(run: Run) -> None:
         pollers = context.platforms.pollers()
         tokens = context.store.list_tokens()
-        rounds = [_Round(context, run, *entry, tokens).turns() for entry in pollers.items()]
+        polls = [_PlatformPoll(context, run, *entry, tokens) for entry in pollers.items()]
         # Platforms take turns, a batch each, so that a slow one cannot use up the run.
-        for _ in zip_longest(*rounds):
+        for _ in zip_longest(*(each.turns() for each in polls)):
             pass
 
     return run_job(context, "poll", seconds, work)
 
 
-class _Round:
+class _PlatformPoll:
     """One platform's part in a run. The run's cursor keeps, by platform, when a pause ends."""
 
     def __init__(
@@ -88,7 +88,7 @@ class _Round:
             if foreign := [post for post in posts if not self._poller.recognises(post.post_id)]:
                 self._run.counts["skipped"] += len(foreign)
                 self._report(f"ids such as {foreign[0].post_id!r} are not its own, and are skipped")
-                self._put_off(foreign, max_age)
+                self._postpone(foreign, max_age)
             for batch in batches(own, self._poller.batch_size):
                 if self._run.out_of_time():
                     return
@@ -111,8 +111,8 @@ class _Round:
             self._failures += 1
             self._run.counts["failed"] += len(posts)
             self._report(f"{error}; to be tried again")
-            self._put_off(posts, self._config.min_interval)
-            return self._failures < _FAILURES_BORNE
+            self._postpone(posts, self._config.min_interval)
+            return self._failures < _MAX_FAILURES
         self._failures = 0
         self._keep({id: readings.get(id, _NOT_SHOWN) for id in ids}, asked_at)
         # A post that is not shown keeps its schedule: it may be the token that is at fault.
@@ -159,7 +159,7 @@ class _Round:
             provisional=seen == {0} or (unseen and (earlier is None or earlier.provisional)),
         )
 
-    def _put_off(self, posts: Sequence[Post], wait: timedelta) -> None:
+    def _postpone(self, posts: Sequence[Post], wait: timedelta) -> None:
         due_at = self._context.now() + wait
         self._context.store.schedule_polls([_at(post, due_at) for post in posts])
 

@@ -22,10 +22,10 @@ from semantic_loop.platforms.models import Grant, Reading, StoredToken, TokenSta
 from semantic_loop.platforms.providers._api import Api, TokenRefusedError
 
 _REFRESH_INTERVAL = timedelta(days=7)
-_WARNING_TIME = timedelta(days=14)
-_IN_USE = timedelta(days=7)
 _RETRY_INTERVAL = timedelta(hours=1)
-_MARGIN = timedelta(minutes=10)
+_WARNING_TIME = timedelta(days=14)
+_MARGIN = timedelta(minutes=10)  # Before an access token's end, and between two tries at a refresh.
+_IN_USE = timedelta(days=7)
 _KEPT_UNUSED = timedelta(days=90)
 _SAVING_SECONDS = 20
 

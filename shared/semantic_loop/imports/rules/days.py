@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from semantic_loop.imports.models import STAND_IN, ExportedPost
+from semantic_loop.imports.models import ExportedPost, is_stand_in
 from semantic_loop.imports.rules.dates import read_date
 from semantic_loop.imports.rules.headings import UNSTATED_DATE, meaning_of, words
 from semantic_loop.imports.rules.layouts import Column, Layout
@@ -41,8 +41,8 @@ def sum_days(
     posts: defaultdict[tuple[str, Hashable], _Rows] = defaultdict(list)
     for row in rows if day_columns(layout) else ():
         post = row.post
-        known_by = (post.tribe, post.kind, post.encoded_text) if _is_idless(post) else post.post_id
-        posts[post.platform, known_by].append(row)
+        wording = post.tribe, post.kind, post.encoded_text
+        posts[post.platform, wording if is_stand_in(post.post_id) else post.post_id].append(row)
     repeated = [days for days in posts.values() if len(days) > 1]
     for at, column in enumerate(day_columns(layout)):
         if not _is_by_day(repeated, len(rows), at, column, now):
@@ -67,10 +67,6 @@ def _is_unstated(column: Column) -> bool:
     return column.meaning.doubt >= 0 and meaning is not None and meaning.doubt >= UNSTATED_DATE
 
 
-def _is_idless(post: ExportedPost) -> bool:
-    return post.post_id.startswith(STAND_IN)
-
-
 def _moment(row: DatedPost, at: int, now: datetime) -> datetime:
     times, settled = read_date(row.dates[at], now).times, row.post.published_at
     return settled if settled and settled in times else min(times, default=now)
@@ -86,7 +82,7 @@ def _is_by_day(repeated: list[_Rows], rows: int, at: int, column: Column, now: d
     for days in spread:
         written = [read_date(cell, now) for cell in {row.dates[at] for row in days}]
         times = {time for each in written for time in each.times}
-        if not _is_idless(days[0].post):
+        if not is_stand_in(days[0].post.post_id):
             further += len(written) - 1
         elif not any(time.hour or time.minute for time in times):
             following = sum(time + timedelta(days=1) in times for time in times)

@@ -7,7 +7,13 @@ from sys import intern
 
 from semantic_loop.errors import ValidationError
 from semantic_loop.files.models import Sheet
-from semantic_loop.imports.models import STAND_IN, Export, ExportedPost, ImportOptions, SkippedRow
+from semantic_loop.imports.models import (
+    Export,
+    ExportedPost,
+    ImportOptions,
+    SkippedRow,
+    is_stand_in,
+)
 from semantic_loop.imports.rules.cells import lookalikes
 from semantic_loop.imports.rules.days import DatedPost, day_columns, sum_days
 from semantic_loop.imports.rules.identities import are_one_post, has_spellings, is_activity
@@ -123,7 +129,7 @@ def _note_rivals(layout: Layout, export: Export) -> None:
 
 def _sums_the_rest(post: ExportedPost, posts: list[ExportedPost]) -> bool:
     """Finds a totals row whose label is in no language that we know."""
-    if len(posts) < 3 or post.published_at or not post.post_id.startswith(STAND_IN):
+    if len(posts) < 3 or post.published_at or not is_stand_in(post.post_id):
         return False
     counts = {name: n for name, n in post.metrics.items() if n and name != "avg_watch_seconds"}
     # Round numbers in a short table can add up by chance, unless the other rows have dates.
@@ -140,7 +146,7 @@ def _each_once(rows: Iterable[ExportedPost], export: Export) -> list[ExportedPos
     spellings: dict[tuple[str, bytes], str] = {}
     for post in rows:
         key = post.platform, post.post_id
-        if has_spellings(post.platform) and not post.post_id.startswith(STAND_IN):
+        if has_spellings(post.platform) and not is_stand_in(post.post_id):
             other = spellings.setdefault((post.platform, post.encoded_text), post.post_id)
             if key not in posts and are_one_post(post.platform, post.post_id, other):
                 key = post.platform, other

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
 from semantic_loop.core.rules.engagement import exposures
-from semantic_loop.imports.models import STAND_IN, Export, ExportedPost
+from semantic_loop.imports.models import STAND_IN, Export, ExportedPost, is_imported
 from semantic_loop.models.metrics import EngagementMetrics
 from semantic_loop.models.outcomes import OutcomeInput, OutcomeSignal, Post
 from semantic_loop.platforms.models import Reading
@@ -72,7 +72,7 @@ def reading_time(
 def is_unchanged(post: ExportedPost, stored: OutcomeSignal | None) -> bool:
     if stored is None or stored.provisional:
         return False
-    if post.published_at and not stored.published_at and stored.id.startswith(STAND_IN):
+    if post.published_at and not stored.published_at and is_imported(stored):
         return False  # An earlier import left it undated.
     dates = post.published_at, stored.published_at
     redated = dates[0] and dates[1] and abs(dates[0] - dates[1]) > _REDATED
@@ -87,6 +87,6 @@ def kept_counts(
     A file with the last import's views corrects that import, as with another `--map`, and so
     keeps nothing of it.
     """
-    if stored and stored.id.startswith(STAND_IN) and exposures(stored.metrics) == exposures(metrics):
+    if stored and is_imported(stored) and exposures(stored.metrics) == exposures(metrics):
         return {}
     return Reading(metrics=metrics).lacking(stored, own)

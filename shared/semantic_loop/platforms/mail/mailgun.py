@@ -17,9 +17,7 @@ _METRICS = {
     "clicked": "clicks",
     "unsubscribed": "unsubscribes",
 }
-_RETRY_SECONDS = (
-    9 * HOUR_SECONDS
-)  # It retries for eight hours, and does not say that it signs anew.
+_RETRY_SECONDS = 9 * HOUR_SECONDS  # It retries for 8 hours, and does not say that it signs anew.
 
 
 class MailgunWebhook(MailWebhook):

@@ -22,7 +22,7 @@ APP_SETTINGS = ("META_APP_ID", "META_APP_SECRET")
 _VERSION = re.compile(r"/v\d+\.\d+$")
 _THROTTLED = {4, 17, 32, 341, 613, *range(80_000, 80_015)}
 _TOKEN_REFUSED = {102, 190}
-_PASSING = {1, 2}
+_TRANSIENT = {1, 2}
 _NOT_PERMITTED = {10, *range(200, 300)}
 _BAD_PARAMETER = 100
 _NO_SUCH_OBJECT = 33
@@ -157,7 +157,7 @@ class GraphApi(Api):
             return RateLimitedError(_time_to_regain_access(reply) or None)
         if code in _TOKEN_REFUSED:
             return self.bad_token(reply)
-        if code in _PASSING:
+        if code in _TRANSIENT:
             return UnavailableError(self.reason(reply))
         if code in _NOT_PERMITTED:
             return _WithheldError(self.reason(reply))

@@ -18,10 +18,7 @@ LINKS = {
     "threads": (r"threads\.net|threads\.com", None),
 }
 
-
 _ID_FORMS = {"linkedin": "urn:li:{}:{}", "bluesky": "at://{}/app.bsky.feed.post/{}"}
-
-
 _HOST = re.compile(
     r"""(?:^|href=["'])(?:https?://)?(?:[\w-]+\.)*(?:"""
     + "|".join(f"(?P<{name}>{hosts})" for name, (hosts, _) in LINKS.items())
