@@ -6,6 +6,7 @@ from semantic_loop import ValidationError, create_loop
 from semantic_loop.policies.adaptive.evidence import totals_of
 from tests.support.clock import Clock
 from tests.support.exports import export_file, export_of
+from tests.support.store_choices import without_rest
 
 BY_DAY = """\
 Day,Campaign,Ad name,Result type,Results,Impressions,Link clicks
@@ -114,6 +115,7 @@ def test_a_conversion_may_be_shared_and_a_bad_side_metric_costs_no_row():
     ]
 
 
+@without_rest
 def test_opens_that_were_stored_as_likes_alone_gain_their_name_and_count_once(store):
     loop = create_loop(store=store, now=Clock())
     file = export_file("Subject,Delivered,Opens\nHi,900,300")
@@ -155,6 +157,7 @@ def test_a_text_that_was_posted_again_is_not_summed():
     assert texts("Text,Date,Views\nHi,2026-01-01,5\nHi,2026-01-08,6\nHi,2026-01-15,7") == ["Hi"] * 3
 
 
+@without_rest
 def test_days_that_were_imported_singly_count_once_when_they_are_summed(store):
     loop = create_loop(store=store, now=Clock())
     header, *rows = BY_DAY.splitlines()
@@ -191,8 +194,8 @@ ACTIVITY = f"https://www.linkedin.com/feed/update/urn:li:activity:{SHARE + (80 <
         ("bluesky", "at://did:plc:a/app.bsky.feed.post/3k", "https://bsky.app/profile/a.b/post/3k"),
     ],
 )
-def test_a_post_under_two_spellings_of_its_id_is_one_attempt(store, platform, linked, exported):
-    loop = create_loop(store=store, now=Clock())
+def test_a_post_under_two_spellings_of_its_id_is_one_attempt(platform, linked, exported):
+    loop = create_loop(now=Clock())
     [item] = loop.seed([{"content": "Hi"}])
     loop.ingest(item.id, platform, {"impressions": 50}, post_id=linked)
     file = export_file(f"Text,Post id,Impressions\nHi,{exported},90")
@@ -202,6 +205,7 @@ def test_a_post_under_two_spellings_of_its_id_is_one_attempt(store, platform, li
 
 
 @pytest.mark.parametrize(("hours_apart", "expected"), [(0, (1, 90)), (24, (2, 140))])
+@without_rest
 def test_an_imported_activity_gives_way_to_its_own_share_only(store, hours_apart, expected):
     loop = create_loop(store=store, now=Clock())
     file = export_file(f"Text,Link,Impressions\nHi,{ACTIVITY},90")

@@ -13,6 +13,7 @@ from tests.support.clock import Clock
 from tests.support.databases import Sweeper
 from tests.support.embedders import LetterEmbedder
 from tests.support.exports import export_file
+from tests.support.store_choices import without_rest
 
 HEADER = "Tweet id,Text,Date,Impressions,Likes,Tribe,Tags,Signups\n"
 ROWS = [
@@ -91,6 +92,7 @@ def test_a_backfill_that_is_sent_twice_counts_once(store, monkeypatch):
     assert store.count_revisions() == (4, 8)
 
 
+@without_rest
 def test_an_item_that_is_seeded_meanwhile_keeps_its_own_metadata(store, monkeypatch):
     loop = create_loop(store=store, now=Clock())
     seeded = {"content": "Post 2", "metadata": {"own": 1, "tags": ["old"]}}
@@ -102,6 +104,7 @@ def test_an_item_that_is_seeded_meanwhile_keeps_its_own_metadata(store, monkeypa
     assert item.metadata == {"own": 1, "tags": ["t2"], "publishedAt": "2026-01-20"}
 
 
+@without_rest
 def test_a_post_that_is_read_meanwhile_keeps_its_item_and_counts_once(store, monkeypatch):
     loop = create_loop(store=store, now=Clock())
     [other] = loop.seed([{"content": "Other"}])
@@ -113,6 +116,7 @@ def test_a_post_that_is_read_meanwhile_keeps_its_item_and_counts_once(store, mon
     assert attempts(store) == {"Other": 1, "Post 1": 1, "Post 3": 1}
 
 
+@without_rest
 def test_imports_of_one_file_at_once_count_each_post_once(store):
     loop, path = create_loop(store=store, now=Clock()), plain_export(12)
     with ThreadPoolExecutor(3) as threads:

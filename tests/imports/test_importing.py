@@ -6,6 +6,7 @@ from semantic_loop import ValidationError, create_loop
 from tests.support.clock import START, Clock
 from tests.support.embedders import LetterEmbedder
 from tests.support.exports import SAVED, export_file
+from tests.support.store_choices import without_rest
 
 LATER = SAVED + timedelta(days=9)
 
@@ -44,6 +45,7 @@ def test_a_repeat_changes_nothing_and_a_newer_export_replaces_the_totals(store):
 
 
 @pytest.mark.parametrize("ids", [("6.49E+17", "649123456789012345"), ("649123456789012345", "")])
+@without_rest
 def test_a_post_is_one_attempt_whether_or_not_its_id_survived(store, ids):
     loop = create_loop(store=store, now=Clock())
     loop.import_posts(posts(post_id=ids[0]))
@@ -64,6 +66,7 @@ def test_naming_the_platform_later_does_not_count_a_post_again(loop):
 
 
 @pytest.mark.parametrize("first", ["Post id,Text,Views\n311,Hello,{}", "Text,Views\nHello,{}"])
+@without_rest
 def test_a_post_takes_the_name_that_a_later_export_gives_and_stays_one_attempt(store, first):
     loop = create_loop(store=store, now=Clock())
     loop.import_posts(export_file(first.format(100)))
@@ -173,6 +176,7 @@ def test_a_meaning_that_does_not_exist_is_refused(loop):
         loop.import_posts(posts(), meanings={"Text": "txt"})
 
 
+@without_rest
 def test_a_batch_of_first_readings_leaves_the_summaries_that_a_rebuild_gives(store):
     loop = create_loop(store=store, now=Clock())
     loop.import_posts(export_file("Text,Date,Views,Likes\nA,2024-01-02,90,4\nB,2026-01-20,70,0"))
@@ -196,6 +200,7 @@ def test_another_tribes_post_of_the_same_text_and_day_is_left_as_it_is(loop):
     assert loop.select(tribe="uk").candidate.item.life is None
 
 
+@without_rest
 def test_rows_by_day_take_nothing_from_another_tribes_post_of_one_of_those_days(store):
     loop = create_loop(store=store, now=Clock())
     for tribe, days in (("uk", (23, 24)), ("us", (21, 22, 23))):

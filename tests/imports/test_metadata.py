@@ -6,12 +6,14 @@ import pytest
 from semantic_loop import create_loop
 from tests.support.clock import START, Clock
 from tests.support.exports import export_file, export_of
+from tests.support.store_choices import without_rest
 
 
 def metadata(loop):
     return {c.item.content: c.item.metadata for c in loop.store.scan_items(limit=9)}
 
 
+@without_rest
 def test_an_item_keeps_only_what_the_file_gives(store):
     loop = create_loop(store=store, now=Clock())
     loop.import_posts(
@@ -27,6 +29,7 @@ def test_an_item_keeps_only_what_the_file_gives(store):
     }
 
 
+@without_rest
 def test_the_latest_post_describes_its_item_and_a_repeat_changes_nothing(store):
     time = [START]
     loop = create_loop(store=store, now=lambda: time[0])

@@ -1,6 +1,7 @@
 import os
 import threading
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -49,9 +50,12 @@ def team(apis):
 def test_a_young_post_is_read_often_an_old_one_rarely_and_then_never(team):
     team.publish("x")
 
-    hours = [hour for hour in range(1, 45 * 24) if team.poll_after(hours=1).counts]
+    due = [1, 2, 3, 5, 8, 12, 18, 27, 41, 62, 93, 140, 210, 315, 473, 710]
+    tried = sorted({0, *due, *(hour - 1 for hour in due), 45 * 24})
 
-    assert hours == [1, 2, 3, 5, 8, 12, 18, 27, 41, 62, 93, 140, 210, 315, 473, 710]
+    read = [hour for last, hour in pairwise(tried) if team.poll_after(hours=hour - last).counts]
+
+    assert read == due
     assert team.attempts == 1
 
 

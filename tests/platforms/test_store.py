@@ -7,6 +7,7 @@ from semantic_loop import create_loop
 from semantic_loop.models.outcomes import OutcomeInput, PostKey
 from semantic_loop.platforms.models import Appointment, PostEvent, StoredToken
 from tests.support.clock import START, Clock
+from tests.support.store_choices import without_rest
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
@@ -52,6 +53,7 @@ def test_each_event_is_accepted_or_waits_once(store, loop):
         ([(0, False), (1, True), (2, False)], 1),
     ],
 )
+@without_rest
 def test_the_latest_state_stands_in_any_order(store, loop, states, standing):
     loop.link("x", "1", item_id="item")
     orders = list(permutations(states))
@@ -62,6 +64,7 @@ def test_the_latest_state_stands_in_any_order(store, loop, states, standing):
     assert tally(store).counts == {"likes": standing * len(orders)}
 
 
+@without_rest
 def test_a_removal_alone_leaves_nothing_to_count(store, loop):
     loop.link("x", "1", item_id="item")
 

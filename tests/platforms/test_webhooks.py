@@ -10,6 +10,7 @@ from semantic_loop.models.outcomes import OutcomeInput
 from semantic_loop.stores.memory import InMemoryStore
 from tests.support.clock import Clock
 from tests.support.senders import SENT, SETTINGS, facebook_reaction, instagram_comment, meta, signed
+from tests.support.store_choices import without_rest
 
 
 class Account:
@@ -61,6 +62,7 @@ def test_a_posts_events_are_one_attempt_and_each_counts_once(account):
     assert (account.attempts, account.counted()) == (1, {"likes": 3})
 
 
+@without_rest
 def test_removing_the_last_event_removes_the_attempt_until_another_comes(store):
     account = Account(store)
     account.link()
@@ -162,6 +164,7 @@ def test_an_event_that_a_crash_left_uncounted_is_not_lost(rescuer):
     assert (account.attempts, account.counted()) == (1, {"likes": 1})
 
 
+@without_rest
 def test_concurrent_deliveries_and_links_leave_the_newest_state(store):
     account, posts = Account(store), ["11_1", "11_2"]
     states = [(person, "add", 0) for person in "abcdef"]

@@ -68,7 +68,7 @@ def site(loop, attributes="", before=""):
 
 
 def until(browser, condition):
-    return WebDriverWait(browser, 30, poll_frequency=0.05).until(lambda _: condition())
+    return WebDriverWait(browser, 30, poll_frequency=0.1).until(lambda _: condition())
 
 
 def seen(browser):
@@ -129,26 +129,12 @@ def test_it_can_store_nothing(browser, loop):
         assert browser.execute_script(stored) == 0
 
 
-def test_an_element_that_is_added_later_is_tested_too(browser, loop):
-    loop.seed([{"content": "Dialog", "tribe": "footer"}])
+def test_elements_added_later_are_tested_and_a_link_inside_one_stays(browser, loop):
     with site(loop, before=patient(HIDING)) as address:
         browser.get(address)
         seen(browser)
-        add(browser, "<b data-loop=footer>Own</b>")
-        [text] = until(browser, lambda: counts(loop, "footer"))
-        assert browser.find_element(By.TAG_NAME, "b").text == text
-
-
-def add(browser, html):
-    browser.execute_script("document.body.insertAdjacentHTML('afterbegin', arguments[0])", html)
-
-
-def test_a_link_inside_the_element_stays_and_a_button_gets_its_label(browser, loop):
-    with site(loop, before=patient(HIDING)) as address:
-        browser.get(address)
-        seen(browser)
-        add(
-            browser,
+        browser.execute_script(
+            "document.body.insertAdjacentHTML('afterbegin', arguments[0])",
             "<input type=submit data-loop=footer><h2 data-loop=footer> <a href=#a>Own</a></h2>",
         )
         link = browser.find_element(By.CSS_SELECTOR, "h2 a")

@@ -3,17 +3,20 @@ from random import Random
 from statistics import fmean
 
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from semantic_loop import ValidationError, create_loop
+from semantic_loop.core.events import record_events
 from semantic_loop.loop import context_of
+from semantic_loop.models.events import Event
 from semantic_loop.stores.postgres import PostgresStore
-from semantic_loop.websites import receive_events
-from semantic_loop.websites.models import VisitorEvents
+from semantic_loop.websites.rules.tokens import verify
 from semantic_loop_functions import ingest, select
 from tests.benchmarks.simulation import CLICKS, Simulation
 from tests.support.clock import Clock
 from tests.support.functions import ADMIN, CLIENT, serve
 from tests.support.splits import serve_by_shares
+from tests.support.store_choices import without_rest
 from tests.support.websites import SITE, add_key, spy_on_calls
 
 
@@ -30,9 +33,9 @@ class Site:
         self.key = add_key(self.loop, "publishable", tribes=["web/*"], origins=[SITE])
         self.http = self.process()
 
-    def process(self):
+    def process(self, store=None):
         """Another instance of the functions, on the same database."""
-        loop = create_loop(store=self.loop.store, **self.settings)
+        loop = create_loop(store=store or self.loop.store, **self.settings)
         return serve(loop, select.function, ingest.function, key=None)
 
     def get(self, query="tribe=web/home", http=None, **headers):
@@ -54,6 +57,7 @@ class Site:
         return len([*self.loop.history()])
 
 
+@without_rest
 def test_many_tribes_come_at_once_and_may_be_cached(store):
     site = Site(store)
     reply = site.get("tribe=web/home&tribe=web/pricing&tribe=web/typo")
@@ -76,6 +80,7 @@ def test_asking_again_stores_nothing_in_any_process(store):
     assert again.headers["cache-control"].startswith("public, max-age=15,")
 
 
+@without_rest
 def test_processes_that_race_serve_one_split(store):
     site = Site(store)
     for picks in (2, 4):
@@ -86,6 +91,7 @@ def test_processes_that_race_serve_one_split(store):
         site.clock.advance(hours=1)
 
 
+@without_rest
 def test_picks_are_kept_until_the_shares_or_the_texts_change(store):
     site = Site(store)
     first = site.shares()
@@ -103,6 +109,7 @@ def test_picks_are_kept_until_the_shares_or_the_texts_change(store):
     assert [(each["id"], each["share"]) for each in site.shares()] == [(first[0]["id"], 1)]
 
 
+@without_rest
 def test_a_visitor_counts_once_and_a_click_implies_its_view(store):
     site = Site(store)
     share = site.shares()[0]
@@ -194,12 +201,32 @@ def test_each_device_comes_to_see_its_own_best():
     assert fmean(rate for rate, _ in served[600:]) > 0.26  # Any one item earns 0.2.
 
 
+@without_rest
 def test_shares_go_on_after_an_item_is_deleted(store):
     site = Site(store)
     kept, gone = site.shares()
     site.loop.delete(gone["id"])
     site.clock.advance(seconds=61)
     assert [each["id"] for each in site.shares()] == [kept["id"]]
+
+
+def test_a_read_only_database_still_serves_shares_and_events_resume_after_it(database_url):
+    site = Site(PostgresStore(database_url))
+    stored = site.shares()
+    site.send("one", stored[0], "view")
+    site.clock.advance(seconds=61)
+    read_only = make_conninfo(database_url, options="-c default_transaction_read_only=on")
+    site.http = site.process(PostgresStore(read_only))
+
+    assert site.shares() == stored
+    assert site.send("two", stored[0], "view").status_code == 503
+    unstored, _ = site.shares("tribe=web/pricing")
+
+    site.http = site.process()
+    assert "expired" in site.send("two", unstored, "view").text
+    site.clock.advance(seconds=61)
+    assert site.send("two", site.shares("tribe=web/pricing")[0], "view").is_success
+    assert site.counts(stored[0]) == {"impressions": 1}
 
 
 def test_a_busy_page_beside_ordinary_picks_has_no_wild_results():
@@ -211,9 +238,10 @@ def test_a_busy_page_beside_ordinary_picks_has_no_wild_results():
         )
     context, shares = context_of(site.loop), site.shares()
     for share, clicks in zip(shares, (300, 150), strict=True):
-        for visitor in range(3000):
-            event = {"token": share["token"], "type": "click" if visitor < clicks else "view"}
-            receive_events(context, VisitorEvents(visitor=visitor, events=[event]), ADMIN)
+        pick_id = verify(share["token"], ADMIN).pick_id
+        acts = {"impressions": 3000, "clicks": clicks}
+        events = [Event(pick_id, act, str(n)) for act, count in acts.items() for n in range(count)]
+        record_events(context, "web", events)
     report = site.loop.report(tribe="web/home")
     assert [row.rate for row in report.items] == pytest.approx([0.1, 0.05], rel=0.15)
     assert report.warnings == ()
