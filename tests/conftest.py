@@ -6,10 +6,14 @@ from contextlib import chdir, closing
 from unittest import mock
 
 import pytest
+from hypothesis import settings
 
 from semantic_loop.stores.local.database import stop_local_database, temporary_database
 from tests.support.databases import Sweeper, blank_database
 from tests.support.supabase_api import node_is_installed, serve_supabase_api
+
+settings.register_profile("seeded", derandomize=True)
+settings.load_profile("seeded")
 
 _DEVELOPERS_OWN = re.compile(
     r"SEMANTIC_LOOP_(?!POSTGRES_BIN)|SUPABASE_|DATABASE_URL|PG[A-Z]|OPENAI_|HF_TOKEN"
