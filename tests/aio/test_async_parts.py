@@ -20,7 +20,7 @@ from semantic_loop import (
     keyword_scorer,
     llm_classifier,
 )
-from semantic_loop.aio import base
+from semantic_loop.aio import loop as async_loop
 from semantic_loop.core import awaiting
 from semantic_loop.loop import context_of
 from semantic_loop.routing.tables import space_of
@@ -271,7 +271,7 @@ def test_a_forked_child_starts_threads_of_its_own():
 
 
 def test_history_is_read_in_batches(monkeypatch):
-    monkeypatch.setattr(base, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(async_loop, "_ROWS_AT_ONCE", 2)
     loop = routed()
     picks = [loop.select().id for _ in range(5)]
 

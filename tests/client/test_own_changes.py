@@ -56,6 +56,14 @@ def test_a_correction_takes_an_offline_id_and_ends_the_old_route(service, client
     assert offline_pick(service, client, tribe="t").degraded
 
 
+def test_a_renamed_tribe_is_not_served_under_its_old_name(service, client):
+    client.select()
+    client.rename_tribe("t", "u")
+
+    with pytest.raises(UnavailableError):
+        offline_pick(service, client)
+
+
 def test_seeding_warns_of_items_that_it_takes_for_one(client, caplog):
     client.seed([{"content": "Same", "metadata": {"n": n}} for n in range(2)])
 

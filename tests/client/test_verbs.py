@@ -1,19 +1,22 @@
-"""The copies of the loop's verbs are current, and fit the functions' routes."""
+"""`loop.aio` and the clients have the loop's verbs, and these fit the functions' routes."""
 
 import inspect
 import subprocess
 import sys
-from typing import get_args, get_type_hints
+from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
 from semantic_loop import AsyncClient, AsyncLoop, Client, SemanticLoop
+from semantic_loop.aio.rows import Rows
 from semantic_loop.client.exchanges import Route
-from semantic_loop.client.routes import LOCAL_ONLY, ROUTES
+from semantic_loop.client.routes import ROUTES
 from semantic_loop_functions.runtime.declaration import discover
 from tests.support.functions import ADMIN
-from tests.support.verbs import ROOT, generate, verbs
 
+NOT_VERBS = {"aio", "close", "config", "embedder", "engine", "store"}
+LOCAL_ONLY = {"handshake", "import_posts", "rebuild", "receive", "reembed"}
 USE_BOTH = """
 import asyncio, sys
 from semantic_loop import AsyncClient, Client
@@ -25,37 +28,37 @@ print(*sys.modules)
 """
 
 
-def test_no_copy_is_stale():
-    for path, text in generate().items():
-        assert path.read_text(encoding="utf-8") == text, "run `make verbs`"
+def verbs(owner):
+    return {name for name in vars(owner) if not name.startswith("_")} - NOT_VERBS
 
 
-def test_a_verb_with_no_route_is_named(monkeypatch):
-    monkeypatch.setattr(SemanticLoop, "new_verb", lambda self: None, raising=False)
+def test_each_verb_is_awaitable_and_has_a_route_unless_the_docs_say_why_not():
+    page = (Path(__file__).parents[2] / "docs" / "clients.md").read_text(encoding="utf-8")
 
-    with pytest.raises(SystemExit, match=r"new_verb: .* ROUTES or in LOCAL_ONLY"):
-        generate()
-
-
-def test_each_copy_takes_what_the_loop_takes():
-    for name in verbs():
-        copies = [AsyncLoop] if name in LOCAL_ONLY else [AsyncLoop, Client, AsyncClient]
-        for copy in copies:
-            assert arguments(getattr(copy, name)) == arguments(getattr(SemanticLoop, name)), name
-
-
-def arguments(verb):
-    hints, parameters = get_type_hints(verb), inspect.signature(verb).parameters.values()
-    return [
-        (each.name, each.kind, hints.get(each.name), callable(each.default) or each.default)
-        for each in parameters
-    ]
-
-
-def test_the_docs_name_each_verb_that_is_left_out():
-    page = (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
-
+    assert verbs(AsyncLoop) == verbs(SemanticLoop)
+    assert verbs(Client) == verbs(AsyncClient) == set(ROUTES) == verbs(SemanticLoop) - LOCAL_ONLY
     assert [name for name in LOCAL_ONLY if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("owner", [AsyncLoop, Client, AsyncClient])
+def test_each_verb_looks_like_the_loops_own(owner):
+    for name in verbs(owner):
+        method, own = getattr(owner, name), getattr(SemanticLoop, name)
+        expected, gives_rows = inspect.signature(own), name == "history" and owner is not Client
+        if gives_rows:
+            expected = expected.replace(return_annotation=Rows)
+
+        assert (method.__name__, method.__doc__) == (name, own.__doc__)
+        assert inspect.signature(method) == expected
+        assert inspect.iscoroutinefunction(method) == (owner is not Client and not gives_rows)
+
+
+def test_wrong_arguments_are_a_type_error_that_names_the_verb(service, client):
+    with pytest.raises(TypeError, match=r"ingest\(\) missing .* 'platform'"):
+        client.ingest("a")
+    with pytest.raises(TypeError, match=r"report\(\) got an unexpected keyword argument 'trib'"):
+        client.report(trib="t")
+    assert service.requests == []
 
 
 @pytest.mark.parametrize("name", [name for name, plan in ROUTES.items() if type(plan) is Route])
@@ -63,8 +66,6 @@ def test_a_route_takes_its_verbs_arguments_and_gives_its_result(name):
     route, hints = ROUTES[name], get_type_hints(getattr(SemanticLoop, name))
     served = {(e.method, f"/{f.name}{e.path}"): e for f in discover() for e in f.endpoints}
     endpoint, returns = served[route.method, route.path], hints.pop("return")
-    if "options" in hints:
-        hints |= get_args(hints.pop("options"))[0].__annotations__
 
     assert {route.rename.get(each, each) for each in hints} <= {*endpoint.takes[0].model_fields}
     if route.result:

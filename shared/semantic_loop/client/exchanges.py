@@ -5,10 +5,12 @@ has the error raised in it, and returns the verb's result.
 """
 
 import logging
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from functools import cache
+from inspect import signature
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar, get_type_hints
 
 from semantic_loop import reports, routing
 from semantic_loop.client.messages import Request, in_batches, parse
@@ -26,6 +28,7 @@ Exchange: TypeAlias = Generator[Request, dict[str, Any], _Result]
 _NO_PICK = "pick_id: that pick was made offline and never stored, so the message is taken alone"
 
 _log = logging.getLogger(__name__)
+_signature, _hints = cache(signature), cache(get_type_hints)
 
 
 class Call(NamedTuple):
@@ -34,6 +37,29 @@ class Call(NamedTuple):
     returns: Any
     """The verb's return type."""
     known: KnownPicks
+
+    @classmethod
+    def of(
+        cls,
+        verb: Callable[..., object],
+        args: Sequence[object],
+        kwargs: Mapping[str, object],
+        known: KnownPicks,
+    ) -> Self:
+        """`verb` is the loop's own method. Arguments that it would not take are a `TypeError`."""
+        try:
+            _signature(verb).bind(None, *args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{verb.__name__}() {error}") from None
+        _self, *parameters = _signature(verb).parameters.values()
+        defaults = {
+            # The service reads a tribe that is left out as the key's own, or else as the default.
+            each.name: None if each.name == "tribe" else each.default
+            for each in parameters
+            if each.default is not each.empty
+        }
+        positional = {each.name: value for each, value in zip(parameters, args, strict=False)}
+        return cls({**defaults, **positional, **kwargs}, _hints(verb)["return"], known)
 
 
 Plan: TypeAlias = Callable[[Call], Exchange[Any]]
@@ -106,6 +132,11 @@ def update(call: Call) -> Exchange[Any]:
     return Route("POST", "/seed/update", slow=True)(call)
 
 
+def rename_tribe(call: Call) -> Exchange[Any]:
+    call.known.forget(lambda pick: pick.candidate.item.tribe == call.arguments["old"])
+    return Route("POST", "/seed/rename-tribe", slow=True)(call)
+
+
 def correct_route(call: Call) -> Exchange["routing.CorrectionResult"]:
     fields = call.arguments
     if offline := OfflinePick.of(fields):
@@ -148,12 +179,15 @@ def _read_report(call: Call, query: dict[str, Any]) -> Exchange[Any]:
     return read(call._replace(arguments=query | {"format": "json"}))
 
 
-def history(call: Call) -> Exchange[tuple[list[dict[str, Any]], str | None]]:
-    """One page, and the `after` of the next."""
+def history(call: Call) -> Exchange[tuple[list[dict[str, Any]], Call | None]]:
+    """One page, and the call for the next, if there is one."""
     query = call.arguments | {"limit": _PAGE}
     page = yield Request("GET", "/report/history", query, repeatable=True, slow=True)
     rows = parse(list[dict[str, Any]], page.get("rows"))
-    return [row | {"picked_at": parse(datetime, row["picked_at"])} for row in rows], page["next"]
+    rows = [row | {"picked_at": parse(datetime, row["picked_at"])} for row in rows]
+    if page["next"] is None:
+        return rows, None
+    return rows, call._replace(arguments=call.arguments | {"after": page["next"]})
 
 
 def evaluate(call: Call) -> Exchange["reports.Evaluation"]:

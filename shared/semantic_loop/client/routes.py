@@ -1,4 +1,4 @@
-"""How each of the loop's verbs is done over HTTP. After a change here, run `make verbs`."""
+"""How each of the loop's verbs is done over HTTP. docs/clients.md says why some are left out."""
 
 from semantic_loop.client import exchanges, recording, selecting
 from semantic_loop.client.exchanges import Plan, Route, changing
@@ -12,7 +12,7 @@ ROUTES: dict[str, Plan] = {
     "update": exchanges.update,
     "delete": changing("/seed/delete", slow=True),
     "tribes": Route("GET", "/seed/tribes", "tribes"),
-    "rename_tribe": Route("POST", "/seed/rename-tribe", slow=True),
+    "rename_tribe": exchanges.rename_tribe,
     "erase": Route("POST", "/seed/erase", slow=True),
     "changes": Route("GET", "/seed/changes", "changes"),
     "select": selecting.select,
@@ -56,6 +56,3 @@ ROUTES: dict[str, Plan] = {
     "approve": changing("/seed/approve"),
     "reject": changing("/seed/reject"),
 }
-
-LOCAL_ONLY = frozenset({"handshake", "import_posts", "rebuild", "receive", "reembed"})
-"""The verbs that the clients leave out. docs/clients.md says why."""
