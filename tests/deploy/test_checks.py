@@ -9,6 +9,7 @@ from semantic_loop.stores.migrations import applied_versions
 from semantic_loop_cli.deploy.checks import definition_problems, schema_changes, settings_problems
 from semantic_loop_cli.deploy.plan import secrets_for
 from semantic_loop_functions import ingest, learn, select
+from semantic_loop_functions.runtime.keys import ADMIN_KEY
 from tests.support import functions
 from tests.support.cli import run_cli
 from tests.support.loopback import Response, serve
@@ -81,6 +82,16 @@ def test_an_embedder_without_its_key_and_a_shared_api_key_are_named():
 
     assert "SEMANTIC_LOOP_CLIENT_KEY is the admin key" in shared
     assert "OPENAI_API_KEY" in keyless
+
+
+def test_one_parts_own_server_does_not_excuse_the_others_key():
+    settings = dict.fromkeys(["SUPABASE_URL", "SUPABASE_SECRET_KEY", ADMIN_KEY], "set")
+    embedding = {"provider": "openai", "baseUrl": "https://models.example/v1"}
+
+    assert [*settings_problems({"embedding": embedding}, settings)] == []
+    assert [*settings_problems({"embedding": embedding, "chat": "a-model"}, settings)] == [
+        "OPENAI_API_KEY is not set; the definition's `chat` needs it"
+    ]
 
 
 def test_a_function_gets_only_the_secrets_that_it_will_use():

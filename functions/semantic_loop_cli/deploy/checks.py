@@ -11,7 +11,8 @@ from semantic_loop.stores.migration_files import Migration, pending_migrations
 from semantic_loop.stores.migrations import applied_versions, migrate
 from semantic_loop.wiring.factory import create_loop
 from semantic_loop.wiring.providers import make_store
-from semantic_loop_cli.deploy.definition import calls_openai, provider
+from semantic_loop.wiring.settings import OPENAI_KEY
+from semantic_loop_cli.deploy.definition import openai_parts, provider
 from semantic_loop_cli.deploy.plan import DATABASE_KEYS, Change, once_it_spreads
 from semantic_loop_functions.runtime.keys import ADMIN_KEY, CLIENT_KEY
 
@@ -39,12 +40,13 @@ def settings_problems(definition: Mapping[str, Any], settings: Mapping[str, str]
         yield f"{ADMIN_KEY} is not set; make one with: openssl rand -hex 32"
     elif admin_key == settings.get(CLIENT_KEY, "").strip():
         yield f"{CLIENT_KEY} is the admin key, so its holders could do anything; make another"
-    has_own_server = settings.get("OPENAI_BASE_URL") or _option(definition, "base_?url")
-    if calls_openai(definition) and not (has_own_server or settings.get("OPENAI_API_KEY")):
-        yield "OPENAI_API_KEY is not set; the definition's embedder or chat model needs it"
+    if not (settings.get("OPENAI_BASE_URL") or settings.get(OPENAI_KEY)):
+        for part in openai_parts(definition):
+            if not _option(definition[part], "base_?url"):
+                yield f"{OPENAI_KEY} is not set; the definition's `{part}` needs it"
 
 
-def _option(definition: Mapping[str, Any], pattern: str) -> str | None:
+def _option(definition: object, pattern: str) -> str | None:
     """The first option with such a name, at any depth, in snake case or camel case."""
     found = re.search(f'"({pattern})":', json.dumps(definition, default=str), re.IGNORECASE)
     return found[1] if found else None

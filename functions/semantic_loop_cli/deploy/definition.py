@@ -14,5 +14,10 @@ def embeds_locally(definition: Mapping[str, Any]) -> bool:
     return provider(definition, "embedding") in ("local", "multilingual")
 
 
-def calls_openai(definition: Mapping[str, Any]) -> bool:
-    return bool(definition.get("chat")) or provider(definition, "embedding") == "openai"
+def openai_parts(definition: Mapping[str, Any]) -> list[str]:
+    """The parts that call an OpenAI-compatible server."""
+    calls = {
+        "embedding": provider(definition, "embedding") == "openai",
+        "chat": definition.get("chat"),
+    }
+    return [part for part, does in calls.items() if does]

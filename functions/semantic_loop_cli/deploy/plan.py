@@ -13,7 +13,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chai
 from semantic_loop.errors import ConfigurationError
 from semantic_loop.wiring.settings import MODEL_KEYS
 from semantic_loop_cli.deploy.bundles import Bundle
-from semantic_loop_cli.deploy.definition import calls_openai, provider
+from semantic_loop_cli.deploy.definition import openai_parts, provider
 from semantic_loop_functions.runtime import Function
 from semantic_loop_functions.runtime.keys import ADMIN_KEY
 
@@ -154,7 +154,7 @@ def secrets_for(
     withheld = {"DATABASE_URL"}  # It can drop tables, and is only for migrating.
     if settings.get(DATABASE_KEYS[0]):
         withheld.add(DATABASE_KEYS[1])
-    if not calls_openai(definition):
+    if not openai_parts(definition):
         withheld.update(MODEL_KEYS)
     names = [name for name in function.all_secrets if name not in withheld]
     if provider(definition, "telemetry") == "otel":  # Its headers, or its address, may hold a key.
@@ -165,7 +165,7 @@ def secrets_for(
 def release_of(
     bundle: Bundle, definition: Mapping[str, Any], settings: Mapping[str, str]
 ) -> Release:
-    names = ["SUPABASE_URL", "OPENAI_BASE_URL"] if calls_openai(definition) else ["SUPABASE_URL"]
+    names = ["SUPABASE_URL", "OPENAI_BASE_URL"] if openai_parts(definition) else ["SUPABASE_URL"]
     secrets = secrets_for(bundle.function, definition, settings)
     return Release(bundle, _those_set(names, settings), secrets)
 
