@@ -45,7 +45,7 @@ def test_a_sound_set_up_passes_and_shows_its_last_runs_but_no_secret(supabase_ap
     assert secret not in finished.out
 
 
-def test_a_blank_database_is_mended_by_migrate_which_is_safe_to_repeat(blank_database_url):
+def test_a_blank_or_old_schema_is_found_and_migrate_is_safe_to_repeat(blank_database_url):
     configure(DATABASE_URL=blank_database_url)
     assert "semantic-loop migrate" in failures()["store"]
 
@@ -55,10 +55,6 @@ def test_a_blank_database_is_mended_by_migrate_which_is_safe_to_repeat(blank_dat
     assert run_cli("migrate").out == "The schema is up to date.\n"
     assert failures() == {}
 
-
-def test_a_database_one_migration_behind_is_found(blank_database_url):
-    configure(DATABASE_URL=blank_database_url)
-    run_cli("migrate")
     with psycopg.connect(blank_database_url) as connection:
         forget = "delete from supabase_migrations.semantic_loop where version = %s"
         connection.execute(forget, [packaged_migrations()[-1].version])

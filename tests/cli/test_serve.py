@@ -4,13 +4,12 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 
 from semantic_loop import UnavailableError, create_loop
-from semantic_loop.stores.local.database import stop_local_database
 from semantic_loop_cli.local_server import keep_schedules
 from semantic_loop_functions.runtime import Function, Schedule
 from tests.support.cli import run_cli
@@ -34,10 +33,13 @@ def server():
     assert process.returncode == 0, Path("server.log").read_text()
 
 
-def test_with_nothing_set_up_it_serves_and_keeps_its_key_and_data_across_restarts():
-    with server() as first:
+def test_with_nothing_set_up_it_serves_shares_and_keeps_a_local_database(monkeypatch):
+    with server() as first, create_loop(store="local") as loop:
         first.post("/seed", json=[{"id": "a", "content": "Hello"}]).raise_for_status()
         assert first.post("/select", headers={"x-api-key": "wrong"}).status_code == 401
+        for count in range(1, 21):  # A pick made in one process is at once known to another.
+            pick_id = first.post("/select").json()["pickId"]
+            assert loop.ingest(None, "web", pick_id=pick_id).aggregate.attempts == count
     assert run_cli("stop", "--json").json == {"stopped": True}
     assert run_cli("stop", "--json").json == {"stopped": False}
 
@@ -47,25 +49,12 @@ def test_with_nothing_set_up_it_serves_and_keeps_its_key_and_data_across_restart
     assert first.headers["x-api-key"] == second.headers["x-api-key"]
     assert Path("home/api-key").stat().st_mode & 0o777 == 0o600
 
-
-def test_stop_finds_the_database_in_the_home_that_the_definition_names():
-    Path("semantic-loop.toml").write_text('store = { provider = "local", home = "data" }')
-    try:
-        assert run_cli("migrate").code == 0
-        assert run_cli("stop", "--json").json == {"stopped": True}
-    finally:
-        stop_local_database(Path("data"))
-
-
-def test_a_pick_made_in_one_process_is_at_once_known_to_another(database_url, monkeypatch):
-    monkeypatch.setenv("DATABASE_URL", database_url)
-    with server() as client, closing(create_loop(store=database_url)) as loop:
-        loop.seed([{"content": "Hello"}])
-        for _ in range(200):
-            pick_id = client.post("/select").json()["pickId"]
-            result = loop.ingest(None, "web", {"views": 10}, pick_id=pick_id)
-
-    assert result.aggregate.attempts == 200
+    # `migrate` and `stop` go to the home that a definition names.
+    monkeypatch.setenv("SEMANTIC_LOOP_HOME", "elsewhere")
+    Path("semantic-loop.toml").write_text('store = { provider = "local", home = "home" }')
+    assert run_cli("migrate").code == 0
+    assert run_cli("stop", "--json").json == {"stopped": True}
+    assert not Path("elsewhere").exists()
 
 
 def test_it_does_not_start_on_a_database_with_no_schema(blank_database_url, monkeypatch):

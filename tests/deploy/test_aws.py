@@ -5,7 +5,7 @@ import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 import boto3
 import httpx
@@ -38,10 +38,12 @@ def deployment(*functions, definition=None, **options):
     return Deployment(target, list(functions) or discover(), definition or {}, os.environ)
 
 
+def plan(one):
+    return one.plan(Path(mkdtemp(dir=Path.cwd())))
+
+
 def deploy(one):
-    with TemporaryDirectory() as scratch:
-        changes = one.plan(Path(scratch))
-        one.apply(changes)
+    one.apply(changes := plan(one))
     return [f"{change.action} {change.subject}" for change in changes]
 
 
@@ -124,18 +126,19 @@ def refuse(client, operation, message, times):
     client.meta.events.register(f"before-call.*.{operation}", before_call)
 
 
-@pytest.mark.parametrize(
-    ("service", "operation"),
-    [("logs", "PutRetentionPolicy"), ("iam", "PutRolePolicy"), ("lambda_", "AddPermission")],
-)
-def test_a_run_that_fails_halfway_through_a_resource_is_resumed(service, operation):
-    failing = deployment(select.function)
-    refuse(getattr(failing.cloud._account, service), operation, "not today", times=1)
-    with pytest.raises(UnavailableError, match="not today"):
-        deploy(failing)
+def test_a_run_that_fails_halfway_through_a_resource_is_resumed():
+    one = deployment(select.function)
+    halfway = {"logs": "PutRetentionPolicy", "iam": "PutRolePolicy", "lambda_": "AddPermission"}
+    for service, operation in halfway.items():
+        refuse(getattr(one.cloud._account, service), operation, "not today", times=1)
 
-    assert deploy(deployment(select.function))[0].startswith("update")
-    assert deploy(deployment(select.function)) == []
+    for unfinished in ("log group", "role", "public address"):
+        with pytest.raises(UnavailableError, match=f"create {unfinished} .*not today"):
+            deploy(one)
+        assert plan(one)[0].subject.startswith(unfinished)
+
+    assert deploy(one) == ["update public address of semantic-loop-select"]
+    assert deploy(one) == []
 
 
 def test_it_waits_for_a_new_role_to_be_known_and_for_a_busy_function():

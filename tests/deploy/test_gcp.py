@@ -92,16 +92,14 @@ def test_each_kind_of_change_touches_only_what_it_must(gcloud, monkeypatch):
     assert changes("--only", "learn", "--log-days", "7") == []
 
 
-@pytest.mark.parametrize(
-    "command", ["secrets versions add", "secrets add-iam-policy-binding", "functions deploy"]
-)
-def test_a_failed_run_hides_its_secrets_and_the_next_one_resumes(gcloud, command):
-    gcloud.failing = command
-    failed = deploy("--only", "learn")
+def test_a_failed_run_hides_its_secrets_and_the_next_one_resumes(gcloud):
+    for command in ("secrets versions add", "secrets add-iam-policy-binding", "functions deploy"):
+        gcloud.failing = command
+        failed = deploy("--only", "learn")
 
-    assert failed.code == 4
-    assert "quota exceeded" in failed.err
-    assert ADMIN not in failed.err
+        assert failed.code == 4
+        assert f"{command}: quota exceeded" in failed.err
+        assert ADMIN not in failed.err
 
     gcloud.failing = None
     assert "create service account semantic-loop-learn" not in changes("--only", "learn")
