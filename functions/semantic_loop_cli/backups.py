@@ -44,11 +44,11 @@ def export(loop: SemanticLoop, file: TextIO) -> Counter[str]:
         exported_at=datetime.now(UTC),
     )
     file.write(f"[{json.dumps(header.to_json())}")
-    store.batch_events(None, None, 0)  # It counts the queued outcomes.
+    store.batch_events(None, None, 0)  # Counts the queued outcomes, and no event.
     for table in TABLES:
         for row in store.dump_rows(table):
             if table == "semantic_outcomes" and not (row["post_id"] or row["provisional"]):
-                # One that has been queued since is as any that arrives during an export.
+                # The queue is not exported, so one that has joined it since is written as counted.
                 row["status"] = row["status"].replace("superseded", "counted")
             file.write(f",\n{json.dumps({'table': table, 'row': row})}")
             counts[table] += 1

@@ -21,7 +21,7 @@ from semantic_loop.errors import (
     UnavailableError,
     ValidationError,
 )
-from semantic_loop.wiring.settings import read_settings
+from semantic_loop.wiring.settings import DEFAULT_FILE, read_settings
 from semantic_loop_cli import commands
 from semantic_loop_cli.terminal_text import harmless
 
@@ -79,7 +79,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
         allow_abbrev=False,
     )
     add_options(command, parser)
-    parser.add_argument("--config", metavar="FILE", help="the loop's definition")
+    parser.add_argument(
+        "--config", metavar="FILE", help=f"the loop's definition (default: {DEFAULT_FILE})"
+    )
     parser.add_argument("--debug", action="store_true", help="show an error's traceback")
     parser.set_defaults(run=command.run)
     return parser.parse_args(words[words.index(name) + 1 :])

@@ -49,7 +49,18 @@ def test_a_linked_post_needs_no_item_and_counts_its_newest_reading():
 
     assert (newer.json["itemId"], newer.json["attempts"]) == ("b", 1)
     assert "Item b has 1 attempt." in older.out
-    assert "does not count" in older.out
+    assert "does not count: its post has a newer reading" in older.out
+
+
+def test_a_result_for_a_voided_pick_is_given_the_true_reason(loop):
+    loop.define_routes([{"id": "default", "keywords": ["hello"]}, {"id": "u", "keywords": ["zz"]}])
+    pick = loop.select("hello", route=True)
+    loop.correct_route("hello", "u", pick_id=pick.id)
+
+    finished = run_cli(*INGEST, "--pick", pick.id, "views=5")
+
+    assert "which does not count." in finished.out
+    assert "a route correction voided that pick" in finished.err
 
 
 @pytest.mark.parametrize(

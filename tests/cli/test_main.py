@@ -43,6 +43,12 @@ def test_every_command_has_help(command):
         (["select", "--config", "missing.toml"], 3, "cannot read the definition missing.toml"),
         (["demo", "missing.txt"], 2, "missing.txt"),
         (["load", "nope.json"], 2, "error: cannot open nope.json: No such file"),
+        (["history", "nodir/x.csv"], 2, "cannot write nodir/x.csv: there is no folder nodir"),
+        (["export", "."], 2, ". is not a file"),
+        (["update", "a"], 2, "say what to change"),
+        (["update", "a", "--metadata", "{tag"], 2, "--metadata: write it as JSON"),
+        (["seed", "--sources", "--tribe", "t"], 2, "--tribe: it is only for a FILE"),
+        (["seed", "--sources", "--no-single-use"], 2, "--single-use: it is only for a FILE"),
         (["report", "--html", "nodir/x.html"], 2, "nodir/x.html: No such file"),
     ],
 )

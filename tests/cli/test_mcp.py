@@ -5,6 +5,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from semantic_loop import create_loop
+from semantic_loop_cli.commands import mcp as mcp_command
 from semantic_loop_cli.mcp_server import build_server
 from tests.support.headlines import run_tests
 
@@ -34,6 +35,7 @@ def test_the_command_serves_its_tools_on_standard_streams(tmp_path):
 
     tools = {tool.name: tool for tool in listing.tools}
     assert list(tools) == ["select", "ingest", "signal", "briefing", "playbook", "report", "rank"]
+    assert [name for name in tools if name not in mcp_command.__doc__] == []
     assert tools["signal"].input_schema["required"] == ["signals"]
     assert [name for name in tools if tools[name].annotations.read_only_hint] == list(tools)[3:]
     assert result.content[0].text.startswith("Recorded 1 signal(s): gratitude")

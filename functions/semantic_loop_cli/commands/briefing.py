@@ -12,9 +12,15 @@ from semantic_loop_cli.output import note, print_json, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--tribe", default=DEFAULT_TRIBE, help="default: %(default)s")
     parser.add_argument(
-        "--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help="default: %(default)s"
+        "--tribe", default=DEFAULT_TRIBE, help="whose playbook (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--max-tokens",
+        type=int,
+        default=DEFAULT_TOKENS,
+        metavar="N",
+        help="the most that it may take up (default: %(default)s)",
     )
     parser.add_argument("--message", metavar="TEXT", help="what the assistant is about to answer")
 

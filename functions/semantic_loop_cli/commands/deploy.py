@@ -36,17 +36,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     option("cloud", choices=("aws", "gcp"))
     option("--region", help="default: the one that the cloud's own tools are set to")
     option("--project", help="the Google Cloud project (default: gcloud's)")
-    option("--name", default=Target.name, help="starts each resource's name (%(default)s)")
+    option("--name", default=Target.name, help="starts each resource's name (default: %(default)s)")
     option("--only", nargs="+", action="extend", metavar="FUNCTION", help="just these functions")
     option("--python", choices=PYTHONS, help="the functions' Python (default: this one)")
-    option("--memory", type=int, metavar="MB", help="of every function (default: each has its own)")
+    option(
+        "--memory", type=int, metavar="MB", help="give every function this much (default: its own)"
+    )
     option("--arm", action="store_true", help="run on Lambda's Arm processors")
     option(
         "--log-days",
         type=int,
         choices=_LOG_DAYS,
         default=Target.log_days,
-        help="how long logs are kept (%(default)s)",
+        help="how long logs are kept (default: %(default)s)",
     )
     option("--dry-run", action="store_true", help="print the plan, and change nothing")
     option("--build-only", action="store_true", help="write the bundles; this needs no account")

@@ -7,7 +7,9 @@ from semantic_loop_cli.output import counted, print_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("subject", help="as it was given to select, route or signal")
+    parser.add_argument(
+        "subject", metavar="SUBJECT", help="as it was given to select, route or signal"
+    )
 
 
 def run(arguments: Namespace) -> None:

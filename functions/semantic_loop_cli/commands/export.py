@@ -7,10 +7,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from semantic_loop.errors import ValidationError
 from semantic_loop_cli.backups import export
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import counted, print_result, progress
+from semantic_loop_cli.output_files import replacing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,18 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     target: Path | None = arguments.file
-    if target and target.exists() and not target.is_file():
-        raise ValidationError(f"{target} is not a file; name a file, or none for standard output")
     with open_loop() as loop:
         if target is None:
             export(loop, sys.stdout)
             return
-        draft = target.with_name(f"{target.name}.partial")  # A failure must not ruin the last one.
-        try:
-            with draft.open("w", encoding="utf-8") as file, progress("Exporting"):
-                counts = export(loop, file)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as file, progress("Exporting"):
+            counts = export(loop, file)
     summary = f"Wrote {counted(counts.total(), 'row')} to {target}."
     print_result(arguments, {"file": str(target), "rows": counts}, summary)

@@ -13,11 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TextIO
 
-from semantic_loop.errors import ValidationError
 from semantic_loop.files.delimited import write_rows
 from semantic_loop.reports.rules.rows import COLUMNS
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import counted, note
+from semantic_loop_cli.output_files import replacing
 from semantic_loop_cli.terminal_text import harmless
 
 
@@ -33,8 +33,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     target: Path | None = arguments.file
-    if target and target.exists() and not target.is_file():
-        raise ValidationError(f"{target} is not a file; name a file, or none for standard output")
     as_json = arguments.json or (target and target.suffix.lower() in (".jsonl", ".ndjson"))
     write = _write_json_lines if as_json else _write_csv
     with open_loop() as loop:
@@ -44,13 +42,8 @@ def run(arguments: Namespace) -> None:
                 sys.stdout.reconfigure(encoding="utf-8", newline="")
             write(rows, sys.stdout)
             return
-        draft = target.with_name(f"{target.name}.partial")  # A failure must not ruin the last one.
-        try:
-            with draft.open("w", encoding="utf-8" if as_json else "utf-8-sig", newline="") as file:
-                count = write(rows, file)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target, "utf-8" if as_json else "utf-8-sig") as file:
+            count = write(rows, file)
     note(f"Wrote {counted(count, 'pick')} to {target}")
 
 

@@ -32,8 +32,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=[],
         help=f"say what a column holds: {', '.join(MEANINGS)}, or a metric of your own",
     )
-    parser.add_argument("--dates", choices=["day-first", "month-first"], help="for 03/04/2025")
-    parser.add_argument("--decimal", choices=[*_DECIMAL_MARKS], help="for 1.234 hours")
+    parser.add_argument(
+        "--dates", choices=["day-first", "month-first"], help="how to read 03/04/2025"
+    )
+    parser.add_argument("--decimal", choices=[*_DECIMAL_MARKS], help="the mark in 1.234 hours")
     parser.add_argument("--encoding", help="such as cp1252 (default: inferred)")
     parser.add_argument("--as-of", metavar="TIME", help="when it was exported: ISO 8601, or now")
     parser.add_argument("--single-use", action="store_true", help="never select these posts again")

@@ -1,4 +1,4 @@
-"""Report what happened.
+"""Record what happened to a pick, an item or a post.
 
   semantic-loop ingest --pick ID --platform instagram views=900 likes=40
   semantic-loop ingest --item ID --platform support --score 1
@@ -70,7 +70,8 @@ def _show(result: Accepted) -> None:
     elif result.counted:
         say(f"Stored outcome {result.id}, with engagement {result.engagement_score:.3f}.")
     else:
-        say(f"Stored outcome {result.id}, which does not count: its post has a newer reading.")
+        why = "" if result.warnings else ": its post has a newer reading"  # Others are warned of.
+        say(f"Stored outcome {result.id}, which does not count{why}.")
     say(f"Item {result.item_id} has {counted(result.attempts, 'attempt')}.")
     for warning in result.warnings:
         note(f"warning: {warning}", "yellow")

@@ -13,12 +13,16 @@ _SHOWN = 100  # Characters of a text, in a list.
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ITEM_ID", help="show this one")
-    parser.add_argument("--days", type=int, default=DEFAULT_DAYS, help="of its results")
+    parser.add_argument(
+        "--days", type=int, default=DEFAULT_DAYS, help="with ITEM_ID, the days of results to show"
+    )
     parser.add_argument("--tribe", help="list only this tribe's")
     parser.add_argument("--kind", help="list only this kind")
     parser.add_argument("--search", metavar="WORDS", help="list those that have all of these")
-    parser.add_argument("--status", choices=get_args(ItemStatus))
-    parser.add_argument("--sort", choices=get_args(ItemSort), default="newest")
+    parser.add_argument("--status", choices=get_args(ItemStatus), help="list only these")
+    parser.add_argument(
+        "--sort", choices=get_args(ItemSort), default="newest", help="default: %(default)s"
+    )
     parser.add_argument("--after", metavar="NEXT", help="go on from the page before")
     parser.add_argument("--limit", type=int, default=50, help="list at most this many")
 

@@ -1,6 +1,7 @@
 """Serve the loop to an agent, as MCP tools on standard input and output.
 
-The tools are select, ingest, signal, playbook and report. The agent's host starts this command.
+The tools are select, ingest, signal, briefing, playbook, report and rank.
+The agent's host starts this command.
 """
 
 import asyncio

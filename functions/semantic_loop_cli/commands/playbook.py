@@ -27,9 +27,15 @@ _SHOWN = 3
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--tribe", default=DEFAULT_TRIBE, help="default: %(default)s")
     parser.add_argument(
-        "--reflect", nargs="?", const="quick", choices=get_args(Tier), help="default: quick"
+        "--tribe", default=DEFAULT_TRIBE, help="whose playbook (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--reflect",
+        nargs="?",
+        const="quick",
+        choices=get_args(Tier),
+        help="first reflect on the waiting signals (default: quick)",
     )
     parser.add_argument("--claim", action="append", metavar="TEXT", help="add a claim of your own")
     parser.add_argument(

@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tribe", help="report on this tribe alone")
     parser.add_argument("--kind", help="report on this kind alone")
     parser.add_argument(
-        "--days", type=int, default=DEFAULT_DAYS, help="of traffic; default: %(default)s"
+        "--days", type=int, default=DEFAULT_DAYS, help="days of traffic (default: %(default)s)"
     )
     parser.add_argument("--pick", metavar="PICK_ID", help="say why this pick was made, instead")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write the page")

@@ -1,4 +1,4 @@
-"""Select archived items again."""
+"""Undo `archive`, so that these items are selected again."""
 
 from argparse import ArgumentParser, Namespace
 

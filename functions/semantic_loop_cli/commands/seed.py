@@ -13,12 +13,14 @@ from semantic_loop.core.rules.repeats import merge_warning
 from semantic_loop.errors import ValidationError
 from semantic_loop.imports.item_files import ItemReader
 from semantic_loop.models.items import ItemInput
+from semantic_loop.models.lives import LIFE_FIELDS
 from semantic_loop_cli.life_flags import add_life_flags, life_of
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import counted, note, print_json, print_result, progress, say
 from semantic_loop_cli.runs import describe_run
 
 _BATCH = 1000
+_FILE_OPTIONS = ("tribe", "kind", "column", "encoding", *LIFE_FIELDS)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--kind", help="for items that name none")
     parser.add_argument("--column", metavar="HEADING", help="the column that holds the text")
     parser.add_argument("--encoding", help="such as cp1252 (default: inferred)")
-    add_life_flags(parser)
+    add_life_flags(parser, "when an item is offered, unless the file says")
 
 
 def run(arguments: Namespace) -> int:
@@ -69,12 +71,17 @@ def _seed_file(arguments: Namespace) -> int:
 
 
 def _seed_sources(arguments: Namespace) -> int:
-    life_of(arguments)
+    for name in _FILE_OPTIONS:
+        if getattr(arguments, name) is not None:
+            raise ValidationError(
+                f"--{name.replace('_', '-')}: it is only for a FILE; give each source its own, in"
+                " the definition or in a column"
+            )
     with open_loop() as loop:
         if not loop.config.sources:
             raise ValidationError(
                 "--sources: none is configured; add [[sources]] to the definition"
             )
         record = loop.seed_sources()
-    print_result(arguments, record, f"Seeding is {describe_run(record)}")
+    print_result(arguments, record, f"Seeding: {describe_run(record)}.")
     return 1 if record.problems else 0

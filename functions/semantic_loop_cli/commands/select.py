@@ -20,13 +20,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tribe", help="pick within this tribe")
     parser.add_argument("--kind", help="pick an item of this kind")
     parser.add_argument("--subject", help="who it is for; they keep the item that they were given")
-    parser.add_argument("--exclude", action="append", metavar="ITEM_ID", help="may be repeated")
+    parser.add_argument(
+        "--exclude", action="append", metavar="ITEM_ID", help="leave it out; may be repeated"
+    )
     parser.add_argument("--count", type=int, metavar="N", help="pick up to N distinct items")
-    parser.add_argument("--min-similarity", type=float, metavar="X", help="from 0 to 1")
+    parser.add_argument(
+        "--min-similarity",
+        type=float,
+        metavar="X",
+        help="how close to QUERY it must be, from 0 to 1",
+    )
     parser.add_argument("--include-archived", action="store_true", help="archived items too")
     parser.add_argument("--route", action="store_true", help="let the query choose the tribe")
     parser.add_argument("--current", metavar="ROUTE", help="with --route, the conversation's route")
-    parser.add_argument("--hidden", action="append", metavar="ROUTE", help="may be repeated")
+    parser.add_argument(
+        "--hidden",
+        action="append",
+        metavar="ROUTE",
+        help="with --route, leave it out; may be repeated",
+    )
     parser.add_argument(
         "--context",
         action="append",

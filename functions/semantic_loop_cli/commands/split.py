@@ -17,7 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--remaining", type=int, metavar="N", help="how many are still to come")
     parser.add_argument("--tribe", help="share among this tribe's items")
     parser.add_argument("--kind", help="and only those of this kind")
-    parser.add_argument("--exclude", action="append", metavar="ITEM_ID", help="may be repeated")
+    parser.add_argument(
+        "--exclude", action="append", metavar="ITEM_ID", help="leave it out; may be repeated"
+    )
 
 
 def run(arguments: Namespace) -> None:

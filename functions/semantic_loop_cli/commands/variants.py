@@ -16,7 +16,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     verdict.add_argument("--edit", nargs=2, metavar=("ID", "TEXT"), help="reword this one")
     parser.add_argument("--tribe", help="list only this tribe's")
     parser.add_argument("--kind", help="list only this kind")
-    parser.add_argument("--status", choices=[*get_args(VariantStatus), "all"], default="pending")
+    parser.add_argument(
+        "--status",
+        choices=[*get_args(VariantStatus), "all"],
+        default="pending",
+        help="list only these (default: %(default)s)",
+    )
     parser.add_argument("--limit", type=int, default=DEFAULT_LIMIT, help="list at most this many")
 
 
@@ -49,4 +54,5 @@ def _show_variants(variants: list[Variant], arguments: Namespace) -> None:
             (variant.id, variant.tribe, variant.status, variant.content) for variant in variants
         ]
         print_table(["Id", "Tribe", "Status", "Content"], rows)
-        note("Decide with --approve ID... or --reject ID...")
+        if any(variant.status == "pending" for variant in variants):
+            note("Decide with --approve ID... or --reject ID...")

@@ -154,6 +154,7 @@ def make_telemetry(given: object) -> Telemetry:
 
 
 def read_source(source: SourceConfig, seconds: float) -> list[ItemInput]:
+    """Called in place of `imports.read_source`, which would be loaded as soon as it is named."""
     return imports.read_source(source, seconds)
 
 
