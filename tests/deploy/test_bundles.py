@@ -3,8 +3,10 @@
 import json
 import os
 import platform
+import re
 import shutil
 import sys
+import zlib
 from contextlib import chdir
 from importlib.metadata import version
 from importlib.util import cache_from_source
@@ -17,6 +19,7 @@ import pytest
 from semantic_loop import create_loop
 from semantic_loop.errors import ConfigurationError, ValidationError
 from semantic_loop.llm.model_files import MULTILINGUAL, ONNX, ModelName, find_model
+from semantic_loop_cli.deploy import packages
 from semantic_loop_cli.deploy.bundles import _check_size, _model
 from semantic_loop_cli.deploy.targets import Target
 from semantic_loop_functions import select
@@ -37,7 +40,9 @@ from tests.support.loopback import serve
 from tests.support.websites import SITE, add_key
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bundles hold Linux binaries")
-each_function = pytest.mark.parametrize("function", discover(), ids=lambda each: each.name)
+FUNCTIONS = {function.name: function for function in discover()}
+# Both clouds run the same code, and these four meet all that differs between their runtimes.
+ON_GOOGLE = ("ingest", "learn", "report", "select")
 
 # A request that needs more than a health check does, and a text from the right answer.
 REQUESTS = {
@@ -53,12 +58,6 @@ def build(cloud, out, *options):
     assert done.json["bundles"]
 
 
-def build_with_telemetry(cloud, out, scratch, *options):
-    (scratch / "semantic-loop.toml").write_text('telemetry = "otel"')
-    with chdir(scratch):
-        build(cloud, out, *options)
-
-
 def contents(folder):
     """But for `main.py`'s bytecode, which a run leaves."""
     files = (path for path in folder.rglob("*") if path.is_file())
@@ -67,9 +66,11 @@ def contents(folder):
 
 @pytest.fixture(scope="module")
 def zips(tmp_path_factory):
-    out = tmp_path_factory.mktemp("zips")
+    out, project = tmp_path_factory.mktemp("zips"), tmp_path_factory.mktemp("project")
+    (project / "semantic-loop.toml").write_text('telemetry = "otel"')
     arm = ["--arm"] if platform.machine() == "aarch64" else []
-    build_with_telemetry("aws", out, tmp_path_factory.mktemp("project"), *arm)
+    with chdir(project), mock.patch.object(zlib, "Z_DEFAULT_COMPRESSION", zlib.Z_BEST_SPEED):
+        build("aws", out, *arm)
     yield out
     shutil.rmtree(out)
 
@@ -84,7 +85,7 @@ def task_folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
     out = tmp_path_factory.mktemp("folders")
-    build("gcp", out)
+    build("gcp", out, "--only", *ON_GOOGLE)
     return out
 
 
@@ -95,9 +96,14 @@ def lambda_python(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def google_python(tmp_path_factory, folders):
-    (_same_for_all,) = {file.read_text() for file in folders.glob("*/requirements.txt")}
+    assert len({file.read_text() for file in folders.glob("*/requirements.txt")}) == 1
     pinned = folders / "select" / "requirements.txt"
     return clean_python(tmp_path_factory.mktemp("google"), f"--requirements={pinned}")
+
+
+@pytest.fixture
+def _no_bytecode(monkeypatch):
+    monkeypatch.setattr(packages, "compile_bytecode", lambda folder, python: None)
 
 
 @pytest.fixture
@@ -146,7 +152,7 @@ def visit(secrets, database_url):
     return check
 
 
-@each_function
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 def test_a_zip_answers_http_and_its_schedule_under_lambdas_runtime(
     function, zips, lambda_python, secrets, supabase_api, task_folder, visit
 ):
@@ -172,7 +178,7 @@ def test_a_zip_answers_http_and_its_schedule_under_lambdas_runtime(
         assert invoke(lambda_event("GET", "/health", headers={}))["statusCode"] == 401
 
 
-@each_function
+@pytest.mark.parametrize("function", [FUNCTIONS[name] for name in ON_GOOGLE], ids=ON_GOOGLE)
 def test_a_folder_answers_http_and_its_schedule_under_the_functions_framework(
     function, folders, google_python, secrets, supabase_api, visit, capfd
 ):
@@ -195,10 +201,8 @@ def test_a_folder_answers_http_and_its_schedule_under_the_functions_framework(
 
 
 def test_each_function_leaves_one_entry_named_for_it(zips, folders):
-    names = sorted(function.name for function in discover())
-
-    assert sorted(path.name for path in zips.iterdir()) == [f"{name}.zip" for name in names]
-    assert sorted(path.name for path in folders.iterdir()) == names
+    assert {path.name for path in zips.iterdir()} == {f"{name}.zip" for name in FUNCTIONS}
+    assert {path.name for path in folders.iterdir()} == set(ON_GOOGLE)
 
 
 def test_a_zip_is_pinned_and_compiled_and_says_nothing_of_this_machine(zips):
@@ -211,7 +215,7 @@ def test_a_zip_is_pinned_and_compiled_and_says_nothing_of_this_machine(zips):
         name for name in files if name[-3:] == ".py" and cache_from_source(name) not in files
     ]
     assert uncompiled == ["main.py"]
-    assert "semantic_loop_functions/ingest.py" not in files
+    assert [name for name in files if re.match(r"semantic_loop_functions/.*\bingest\.", name)] == []
     for private in (ADMIN, str(zips.parent), sys.prefix, str(Path(__file__).parents[2])):
         assert [name for name, content in files.items() if private.encode() in content] == []
 
@@ -222,6 +226,7 @@ def test_building_again_gives_the_same_bundle(folders):
     assert contents(Path("again/select")) == contents(folders / "select")
 
 
+@pytest.mark.usefixtures("_no_bytecode")
 def test_a_new_definition_replaces_a_build_and_its_model_goes_only_where_it_embeds(folders):
     shutil.copytree(folders / "select", "out/select")
     Path("minilm/onnx").mkdir(parents=True)
@@ -242,6 +247,7 @@ def test_a_new_definition_replaces_a_build_and_its_model_goes_only_where_it_embe
     assert "onnxruntime" not in Path("out/ingest/requirements.txt").read_text()
 
 
+@pytest.mark.usefixtures("_no_bytecode")
 def test_a_bundle_names_the_model_that_the_shorthand_meant_and_holds_no_other():
     place = MULTILINGUAL.within("models")
     (place / "onnx").mkdir(parents=True)

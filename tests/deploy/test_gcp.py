@@ -81,6 +81,11 @@ def test_each_kind_of_change_touches_only_what_it_must(gcloud, monkeypatch):
 
     Path("semantic-loop.toml").write_text('policy = "classic"')
     assert changes("--only", "select") == ["update function semantic-loop-select"]
+    assert changes("--only", "select", "--memory", "512") == [
+        "update function semantic-loop-select"
+    ]
+    service = gcloud.resources["functions"]["semantic-loop-select"]["serviceConfig"]
+    assert service["availableMemory"] == "512Mi"
 
     monkeypatch.setenv("SEMANTIC_LOOP_API_KEY", "a-new-admin-key")
     assert changes("--only", "learn", "--log-days", "7") == [

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +24,7 @@ from semantic_loop_cli.deploy.definition import embeds_locally, provider
 from semantic_loop_cli.deploy.packages import Platform
 from semantic_loop_functions.runtime import Function
 
+_CORE = "_core"
 _LAMBDA_MEGABYTES = 250
 _LAMBDA_MAIN = """\
 import startup
@@ -65,7 +68,7 @@ def build_for_lambda(
     with TemporaryDirectory() as scratch, _compiled_product(python) as product:
 
         @cache  # Most of the work, and most functions need the same.
-        def zipped_packages(extras: tuple[str, ...]) -> Path:
+        def shared_zip(extras: tuple[str, ...]) -> Path:
             folder = Path(scratch, "-".join(extras))
             folder.mkdir()
             pinned = folder / "requirements.txt"
@@ -77,14 +80,14 @@ def build_for_lambda(
             pinned.write_text(packages.pin(needed, platform, without=unused))
             packages.install(pinned, folder, platform)
             packages.compile_bytecode(folder, python)
-            _add_to_zip(folder.with_suffix(".zip"), folder)
+            _add_to_zip(folder.with_suffix(".zip"), folder, product / _CORE)
             return folder.with_suffix(".zip")
 
         for function in functions:
-            source, path = Path(scratch, function.name), out / f"{function.name}.zip"
-            _write_source(product, source, function, definition, _LAMBDA_MAIN)
-            shutil.copyfile(zipped_packages(_extras(function, definition)), path)
-            _add_to_zip(path, source)
+            own, path = product / function.name, out / f"{function.name}.zip"
+            _complete(own, function, definition, _LAMBDA_MAIN)
+            shutil.copyfile(shared_zip(_extras(function, definition)), path)
+            _add_to_zip(path, own)
             _check_size(path)
             yield Bundle(function, platform, path)
 
@@ -104,7 +107,9 @@ def build_for_google(
             source = out / function.name
             if (source / startup.DEFINITION).exists() and (source / "startup.py").exists():
                 shutil.rmtree(source)  # An earlier build. A folder of the user's is an error.
-            _write_source(product, source, function, definition, _GOOGLE_MAIN)
+            shutil.copytree(product / _CORE, source)
+            shutil.copytree(product / function.name, source, dirs_exist_ok=True)
+            _complete(source, function, definition, _GOOGLE_MAIN)
             (source / "requirements.txt").write_text(pinned(_extras(function, definition)))
             yield Bundle(function, platform, source)
 
@@ -120,25 +125,23 @@ def _extras(function: Function, definition: Mapping[str, Any]) -> tuple[str, ...
 
 @contextmanager
 def _compiled_product(python: Path) -> Iterator[Path]:
-    """The core and all the functions, with their bytecode."""
+    """Our code with its bytecode: what is shared in `_CORE`, and each function in a folder of its
+    name."""
     with TemporaryDirectory() as scratch:
+        core = Path(scratch, _CORE)
         leave_out = shutil.ignore_patterns("__pycache__", "migrations", ".*")
         for package in (semantic_loop, semantic_loop_functions):
-            shutil.copytree(package.__path__[0], Path(scratch, package.__name__), ignore=leave_out)
-        shutil.copyfile(startup.__file__, Path(scratch, "startup.py"))
-        packages.compile_bytecode(Path(scratch), python)
+            shutil.copytree(package.__path__[0], core / package.__name__, ignore=leave_out)
+        shutil.copyfile(startup.__file__, core / "startup.py")
+        packages.compile_bytecode(core, python)
+        functions = core / semantic_loop_functions.__name__
+        for file in [*functions.glob("[!_]*.py"), *functions.glob("__pycache__/[!_]*")]:
+            os.renames(file, Path(scratch, file.name.partition(".")[0], file.relative_to(core)))
         yield Path(scratch)
 
 
-def _write_source(
-    product: Path, folder: Path, function: Function, definition: Mapping[str, Any], main: str
-) -> None:
-    """The core, this function and no other, the loop's definition, and the model if it is used."""
-    shutil.copytree(product, folder)
-    functions = folder / semantic_loop_functions.__name__
-    for module in [*functions.glob("*.py"), *functions.glob("__pycache__/*")]:
-        if module.name.partition(".")[0] not in ("__init__", function.name):
-            module.unlink()
+def _complete(folder: Path, function: Function, definition: Mapping[str, Any], main: str) -> None:
+    """Add the entry point, the loop's definition, and the model if this function uses it."""
     (folder / "main.py").write_text(main.format(name=function.name))
 
     deployed = {"store": "supabase", **definition}
@@ -176,9 +179,9 @@ def _files(folder: Path) -> list[tuple[str, Path]]:
     return sorted((file.relative_to(folder).as_posix(), file) for file in files)
 
 
-def _add_to_zip(path: Path, folder: Path) -> None:
+def _add_to_zip(path: Path, *folders: Path) -> None:
     with ZipFile(path, "a") as archive:
-        for name, file in _files(folder):
+        for name, file in chain.from_iterable(map(_files, folders)):
             entry = ZipInfo(name)  # Dated 1980, whenever it is built.
             entry.external_attr = 0o100644 << 16  # Lambda runs as a user who owns none of it.
             archive.writestr(entry, file.read_bytes(), ZIP_DEFLATED)
