@@ -89,6 +89,15 @@ def test_archived_items_are_not_picked_until_restored():
     assert run_cli("select", "--json").json["id"] == "b"
 
 
+def test_an_item_is_changed_by_its_flags(loop):
+    flags = ("--paused", "--metadata", '{"tag": "sale"}', "--rest-hours", "2")
+
+    assert run_cli("update", "a", *flags).out == "Updated a, which is paused.\n"
+
+    [item] = loop.store.get_items(["a"])
+    assert (item.metadata, item.life.rest_hours) == ({"tag": "sale"}, 2)
+
+
 def test_reembed_gives_stored_items_the_configured_models_vectors(monkeypatch):
     Path("other.toml").write_text('embedding = { provider = "openai", model = "small" }')
     with OpenAIServer() as server:

@@ -47,6 +47,7 @@ def test_the_configured_sources_can_be_read_by_hand():
     assert "none is configured" in run_cli("seed", "--sources").err
     saved("semantic-loop.toml", '[[sources]]\nname = "hooks"\nitems = ["One", "Two"]\n')
     assert run_cli("seed", "--sources", "--json").json["counts"]["added"] == 2
+    assert "--tribe is ignored" in run_cli("seed", "--sources", "--tribe", "devs").err
 
 
 def test_a_source_that_fails_is_reported_once():

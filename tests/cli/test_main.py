@@ -47,8 +47,7 @@ def test_every_command_has_help(command):
         (["export", "."], 2, ". is not a file"),
         (["update", "a"], 2, "say what to change"),
         (["update", "a", "--metadata", "{tag"], 2, "--metadata: write it as JSON"),
-        (["seed", "--sources", "--tribe", "t"], 2, "--tribe: it is only for a FILE"),
-        (["seed", "--sources", "--no-single-use"], 2, "--single-use: it is only for a FILE"),
+        (["seed", "--sources", "--no-single-use"], 2, "takes no flag for a life"),
         (["report", "--html", "nodir/x.html"], 2, "nodir/x.html: No such file"),
     ],
 )

@@ -13,14 +13,12 @@ from semantic_loop.core.rules.repeats import merge_warning
 from semantic_loop.errors import ValidationError
 from semantic_loop.imports.item_files import ItemReader
 from semantic_loop.models.items import ItemInput
-from semantic_loop.models.lives import LIFE_FIELDS
 from semantic_loop_cli.life_flags import add_life_flags, life_of
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import counted, note, print_json, print_result, progress, say
 from semantic_loop_cli.runs import describe_run
 
 _BATCH = 1000
-_FILE_OPTIONS = ("tribe", "kind", "column", "encoding", *LIFE_FIELDS)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -71,12 +69,11 @@ def _seed_file(arguments: Namespace) -> int:
 
 
 def _seed_sources(arguments: Namespace) -> int:
-    for name in _FILE_OPTIONS:
+    if life_of(arguments):
+        raise ValidationError("--sources: takes no flag for a life; give the sources such columns")
+    for name in ("tribe", "kind", "column", "encoding"):
         if getattr(arguments, name) is not None:
-            raise ValidationError(
-                f"--{name.replace('_', '-')}: it is only for a FILE; give each source its own, in"
-                " the definition or in a column"
-            )
+            note(f"warning: --{name} is ignored; give each source its own `{name}`", "yellow")
     with open_loop() as loop:
         if not loop.config.sources:
             raise ValidationError(
