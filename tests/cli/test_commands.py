@@ -49,7 +49,18 @@ def test_a_linked_post_needs_no_item_and_counts_its_newest_reading():
 
     assert (newer.json["itemId"], newer.json["attempts"]) == ("b", 1)
     assert "Item b has 1 attempt." in older.out
-    assert "does not count" in older.out
+    assert "does not count: its post has a newer reading" in older.out
+
+
+def test_a_result_for_a_voided_pick_is_given_the_true_reason(loop):
+    loop.define_routes([{"id": "default", "keywords": ["hello"]}, {"id": "u", "keywords": ["zz"]}])
+    pick = loop.select("hello", route=True)
+    loop.correct_route("hello", "u", pick_id=pick.id)
+
+    finished = run_cli(*INGEST, "--pick", pick.id, "views=5")
+
+    assert "which does not count." in finished.out
+    assert "a route correction voided that pick" in finished.err
 
 
 @pytest.mark.parametrize(
@@ -76,6 +87,15 @@ def test_archived_items_are_not_picked_until_restored():
     assert run_cli("select").code == 1
     assert run_cli("restore", "b", "--json").json == {"changed": 1}
     assert run_cli("select", "--json").json["id"] == "b"
+
+
+def test_an_item_is_changed_by_its_flags(loop):
+    flags = ("--paused", "--metadata", '{"tag": "sale"}', "--rest-hours", "2")
+
+    assert run_cli("update", "a", *flags).out == "Updated a, which is paused.\n"
+
+    [item] = loop.store.get_items(["a"])
+    assert (item.metadata, item.life.rest_hours) == ({"tag": "sale"}, 2)
 
 
 def test_reembed_gives_stored_items_the_configured_models_vectors(monkeypatch):

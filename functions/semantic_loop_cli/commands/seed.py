@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--kind", help="for items that name none")
     parser.add_argument("--column", metavar="HEADING", help="the column that holds the text")
     parser.add_argument("--encoding", help="such as cp1252 (default: inferred)")
-    add_life_flags(parser)
+    add_life_flags(parser, "when an item is offered, unless the file says")
 
 
 def run(arguments: Namespace) -> int:
@@ -69,12 +69,16 @@ def _seed_file(arguments: Namespace) -> int:
 
 
 def _seed_sources(arguments: Namespace) -> int:
-    life_of(arguments)
+    if life_of(arguments):
+        raise ValidationError("--sources: takes no flag for a life; give the sources such columns")
+    for name in ("tribe", "kind", "column", "encoding"):
+        if getattr(arguments, name) is not None:
+            note(f"warning: --{name} is ignored; give each source its own `{name}`", "yellow")
     with open_loop() as loop:
         if not loop.config.sources:
             raise ValidationError(
                 "--sources: none is configured; add [[sources]] to the definition"
             )
         record = loop.seed_sources()
-    print_result(arguments, record, f"Seeding is {describe_run(record)}")
+    print_result(arguments, record, f"Seeding: {describe_run(record)}.")
     return 1 if record.problems else 0
