@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 from semantic_loop import ConfigurationError, UnavailableError, ValidationError, create_loop
+from semantic_loop.policies.adaptive.learner import Learner
 from semantic_loop_functions import seed
+from tests.support.audiences import spy
 from tests.support.clock import START, Clock
 from tests.support.embedders import LetterEmbedder
 from tests.support.functions import serve
+from tests.support.headlines import run_tests
 
 WORDS = ["team", "launch", "hiring", "pricing", "office", "roadmap", "design", "growth", "users"]
 DRAFTS = ["The team memo on pricing", "The team secret on pricing"]
@@ -81,6 +84,33 @@ def test_later_posts_are_learned_from_without_a_learn():
     loop.ingest("new", "x", {"likes": 90}, post_id="new")
 
     assert loop.rank(DRAFTS)[0].trust.posts == 4
+
+
+def test_a_small_new_tribe_beside_a_large_one_is_judged_by_its_own_level(monkeypatch):
+    loop = account(posts=100)
+    loop.learn()
+    for post in loop.seed({"content": f"Post {n}", "tribe": "small"} for n in range(3)):
+        loop.ingest(post.id, "x", {"likes": 10}, post_id=post.id)
+    fits = spy(monkeypatch, Learner, "fit")
+
+    small, _, new, _ = (loop.rank(DRAFTS, tribe=t)[0] for t in ("small", "small", "new", "t"))
+
+    assert (small.trust.posts, new.trust.posts, len(fits)) == (3, 0, 1)
+    assert 10 < small.rate < 25
+    assert small.trust.summary.endswith("come partly from other tribes' posts.")
+    assert new.trust.summary.endswith("come from other tribes' posts.")
+
+
+def test_a_closing_question_mark_is_one_reason():
+    loop = create_loop()
+    run_tests(loop, 15, tribe="t")
+
+    statement, question = loop.rank(["Headline c?", "Headline c."])
+
+    [reason] = [reason for reason in question.reasons if "?" in reason]
+    assert reason.startswith("ending in “?” hurts")
+    assert question.ratio < statement.ratio
+    assert "other tribes" not in question.trust.summary
 
 
 def test_a_growing_account_is_judged_by_today():

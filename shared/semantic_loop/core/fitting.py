@@ -101,23 +101,32 @@ def _survey(context: Context, run: Run) -> list[Candidate]:
 
 
 def current_models(context: Context, tribe: str, names: Sequence[str]) -> Models:
-    """These stored models; or if `learn` has much to catch up on, as it would fit them now."""
+    """The tribe's stored models; or, where `learn` is far behind or has yet to meet the tribe's
+    results, as it would fit them now."""
     context = context.unconfined
     (items, revisions), settings = context.store.count_revisions(), _fingerprint(context)
-    stored = context.store.get_models([_FITTED, *names])
-    for models in (stored, context.cache.get(f"{_FITTED}:{_model_name(context, tribe)}", {})):
+    stamp = {"settings": settings, "revisions": revisions, "tribe": tribe}
+    name = _model_name(context, tribe)
+    cache_key = f"{_FITTED}:{name}"
+    for models in (context.store.get_models([_FITTED, *names]), context.cache.get(cache_key, {})):
         then = models.get(_FITTED, {})
-        if then.get("settings") == settings and not is_worth_refitting(
+        if then.get("settings") != settings or is_worth_refitting(
             items, revisions, then["revisions"]
         ):
+            continue
+        if then == stamp or models.keys() >= {*names} or not any(_tried(context, tribe)):
             return models
-    name = _model_name(context, tribe)
-    sharing = (c for page in item_pages(context, _PAGE) for c in page if c.aggregate.attempts)
-    sharing = (c for c in sharing if _model_name(context, c.item.tribe) == name)
-    models = _train(context, heapq.nlargest(_WHILE_WAITING, sharing, key=lambda c: c.last_heard))[0]
-    models[_FITTED] = {"settings": settings, "revisions": revisions}
-    context.cache[f"{_FITTED}:{name}"] = models
+    sharing = (c for c in _tried(context, None) if _model_name(context, c.item.tribe) == name)
+    latest = heapq.nlargest(
+        _WHILE_WAITING, sharing, key=lambda c: (c.item.tribe == tribe, c.last_heard)
+    )
+    models = context.cache[cache_key] = _train(context, latest)[0] | {_FITTED: stamp}
     return models
+
+
+def _tried(context: Context, tribe: str | None) -> Iterator[Candidate]:
+    pages = item_pages(context, _PAGE, tribe=tribe)
+    return (candidate for page in pages for candidate in page if candidate.aggregate.attempts)
 
 
 def _train(context: Context, tried: list[Candidate]) -> tuple[dict[str, dict[str, Any]], int]:

@@ -36,6 +36,8 @@ _TAILS = [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2]
 
 
 class Account(Model):
+    posts: int = 0
+    """How many of the text model's posts are this tribe's, of any kind."""
     typical: Typical | None = None
     spread: tuple[float, float] = (-Z90 * UNKNOWN_SPREAD, Z90 * UNKNOWN_SPREAD)
     """Between these lie nine in ten of the model's errors, in log rate."""
@@ -79,9 +81,11 @@ def learn_wording(
     accounts: dict[str, Model] = {}
     sizes = np.bincount(examples.pool)
     pools = np.split(np.argsort(examples.pool, kind="stable"), sizes.cumsum()[:-1])
+    posts = Counter(by_id[item_id].item.tribe for item_id in examples.item_ids)
     for own in sorted(pools, key=len):  # Of a tribe's kinds, the one with the most posts stands.
         tribe = by_id[examples.item_ids[own[0]]].item.tribe
-        account = accounts[ACCOUNT_MODEL + tribe] = _account(examples, own, texts, foreseen)
+        account = _account(examples, own, texts, foreseen)
+        accounts[ACCOUNT_MODEL + tribe] = account.replace(posts=posts[tribe])
         accounts[TRUST_MODEL + tribe] = account.trust.replace(tribe=tribe).summarised()
     return model, accounts
 

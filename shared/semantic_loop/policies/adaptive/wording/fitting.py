@@ -90,6 +90,7 @@ def fit_text(
     for name, effect in zip(names, (weights * means)[block == _TRAITS].tolist(), strict=True):
         usual_traits[name] += effect
     fitted = TextModel(
+        posts=len(texts),
         bias=-float(
             (means * weights)[np.isin(block, (_TOKENS, _STYLE))].sum() + gram_centre @ by_gram
         ),

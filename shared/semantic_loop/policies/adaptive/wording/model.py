@@ -19,6 +19,8 @@ from semantic_loop.policies.adaptive.constants import MOST_TEXT_EFFECT, OPENING
 
 Features: TypeAlias = NDArray[np.float32]
 
+ENDING_IN = "ending in "
+
 _MARKS = re.compile(r"[^\w\s]")
 _DIGIT = re.compile(r"\d")
 _LONG_WORD = re.compile(r"[^\W\d_]{3,}")
@@ -54,7 +56,7 @@ class Text(NamedTuple):
 def _style_of(text: str) -> frozenset[str]:
     """The few signs of its form that many texts share, named as a reason names them."""
     found = {f"“{mark}”" for mark in _MARKS.findall(text)}
-    found.update(f"ending in “{mark}”" for mark in _MARKS.findall(text.rstrip()[-1:]))
+    found.update(f"{ENDING_IN}“{mark}”" for mark in _MARKS.findall(text.rstrip()[-1:]))
     if _DIGIT.search(text):
         found.add("a number")
     if any(map(str.isupper, _LONG_WORD.findall(text))):
@@ -85,6 +87,8 @@ class Effects(NamedTuple):
 class TextModel(Model):
     """With nothing learned, it finds every text alike."""
 
+    posts: int = 0
+    """How many it was fitted to, of all the tribes that share it."""
     bias: float = 0
     tokens: SkipValidation[dict[str, float]] = Field(default_factory=dict)
     style: dict[str, float] = Field(default_factory=dict)

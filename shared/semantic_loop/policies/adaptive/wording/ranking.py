@@ -7,12 +7,18 @@ from itertools import chain
 from typing import Any
 
 from semantic_loop.core.rules.keywords import STOP_WORDS
-from semantic_loop.models.drafts import RankedDraft
+from semantic_loop.models.drafts import RankedDraft, Trust
 from semantic_loop.models.items import SemanticItem
 from semantic_loop.policies.adaptive.constants import LEAST_REASON, REASONS
 from semantic_loop.policies.adaptive.history import Typical
 from semantic_loop.policies.adaptive.wording.accounts import Account
-from semantic_loop.policies.adaptive.wording.model import Effects, Text, TextModel, grams_of
+from semantic_loop.policies.adaptive.wording.model import (
+    ENDING_IN,
+    Effects,
+    Text,
+    TextModel,
+    grams_of,
+)
 
 
 def rank(
@@ -20,7 +26,7 @@ def rank(
 ) -> list[RankedDraft]:
     """In the order given."""
     model, account = TextModel.from_stored(text_model), Account.from_stored(stored)
-    texts, typical, trust = [*map(Text.of, drafts)], account.typical, account.trust.summarised()
+    texts, typical, trust = [*map(Text.of, drafts)], account.typical, _trust(model, account)
     ranked = []
     for index, (text, similar) in enumerate(zip(texts, account.similar(texts), strict=True)):
         effects = model.effects(text)
@@ -44,6 +50,16 @@ def rank(
     return ranked
 
 
+def _trust(model: TextModel, account: Account) -> Trust:
+    """With a summary that says if other tribes' posts taught the model."""
+    trust = account.trust.summarised()
+    if model.posts <= account.posts:
+        return trust
+    how = "partly from" if account.posts else "from"
+    borrowed = f"The order and its reasons come {how} other tribes' posts."
+    return trust.replace(summary=f"{trust.summary} {borrowed}")
+
+
 def _shown(typical: Typical, log_ratio: float) -> float:
     return min(typical.shown(log_ratio), 1 if typical.measure == "score" else math.inf)
 
@@ -52,10 +68,11 @@ def _reasons(model: TextModel, text: Text, effects: Effects) -> tuple[str, ...]:
     causes = {f"“{phrase}”": effect for phrase, effect in _phrases(model, text).items()}
     for sign in sorted(text.style & model.style.keys()):
         causes[sign] = causes.get(sign, 0) + model.style[sign]
+    for ending in [sign for sign in causes if sign.startswith(ENDING_IN)]:
+        causes[ending] += causes.pop(ending.removeprefix(ENDING_IN), 0)  # One mark, one reason.
     causes |= {trait.replace("=", " ", 1): effect for trait, effect in effects.traits.items()}
-    causes["being long" if text.log_length > model.lengths_seen[1] else "being short"] = (
-        effects.length
-    )
+    is_long = text.log_length > model.lengths_seen[1]
+    causes["being long" if is_long else "being short"] = effects.length
     causes["what it is about"] = effects.meaning
     ordered = sorted(causes.items(), key=lambda pair: -abs(pair[1]))
     sides = (
