@@ -1,7 +1,7 @@
 """Learning which item suits which context, from the picks that had one."""
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from semantic_loop.core.context import Context
@@ -9,6 +9,7 @@ from semantic_loop.core.jobs import Run
 from semantic_loop.core.paging import contents
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.contexts import ContextState, Segment
+from semantic_loop.models.estimates import ItemEstimate
 from semantic_loop.models.picks import CONTEXT_MODEL, FIRST_RESULTS
 
 SEGMENTS_MODEL = "segments:"
@@ -97,10 +98,14 @@ def forget_messages(context: Context, run: Run) -> None:
             return
 
 
-def segments_of(context: Context, tribes: Iterable[str]) -> list[Segment]:
+def segments_of(context: Context, estimates: Mapping[str, ItemEstimate]) -> list[Segment]:
+    """Those whose best item is among `estimates`, with their rates in that item's measure."""
+    tribes = sorted({estimate.candidate.item.tribe for estimate in estimates.values()})
     stored = context.store.get_models([SEGMENTS_MODEL + tribe for tribe in tribes])
-    return [
-        Segment.from_stored(each)
-        for _, model in sorted(stored.items())
-        for each in model["segments"]
-    ]
+    found = []
+    for _, model in sorted(stored.items()):
+        for each in map(Segment.from_stored, model["segments"]):
+            if each.item_id in estimates:
+                unit = estimates[each.item_id].reward_per_unit
+                found.append(each.replace(rate=each.rate / unit, usual_rate=each.usual_rate / unit))
+    return found

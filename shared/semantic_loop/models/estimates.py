@@ -32,6 +32,8 @@ class ItemEstimate:
     absence: Absence | None = None
     sidelined: bool = False
     """It is spent or has ended, and `p_best` and the winner are among the items that are left."""
+    reward_per_unit: float = 1
+    """The reward that a `rate` of 1 stands for. Engagement per post is shown as interactions."""
 
 
 class Lift(Model):

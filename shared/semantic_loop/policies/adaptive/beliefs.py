@@ -47,6 +47,8 @@ class Belief(NamedTuple):
     """What a ratio of 1 is as a share of the highest score. Zero for other kinds of feedback."""
     lifetime: float = 0
     """The days for which it may serve as a checkpoint. Zero if it is as quick to infer again."""
+    reward_per_unit: float = 1
+    """The reward that an item's `rate` of 1 stands for."""
 
 
 def fingerprint(*inputs: object) -> str:

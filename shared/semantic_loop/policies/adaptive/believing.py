@@ -76,6 +76,7 @@ def believe(
         events_per_try=float(levels * table.exposure @ (1 / spread) / table.weight.sum()),
         fullness=level * noise.crowding if noise.is_scored else 0,
         lifetime=(MATURING_LIFETIME if is_maturing else LIFETIME) if is_long else 0,
+        reward_per_unit=table.share[0],
     )
 
 

@@ -103,6 +103,7 @@ def estimate_items(
             guardrail=str(held[place]) if place in held else None,
             absence=pool[at].item.absence(now),
             sidelined=at in sidelined,
+            reward_per_unit=table.share[channel[at]],
         )
     return found
 

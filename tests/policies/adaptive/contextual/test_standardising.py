@@ -65,3 +65,19 @@ def test_an_item_that_the_model_does_not_know_is_still_a_rival():
     assert sum(row.p_best for row in report.items) == pytest.approx(1)
     assert next(row.p_best for row in report.items if row.item_id == "new") > 0.05
     assert report.winner is None
+
+
+def test_engagement_with_no_views_is_still_shown_as_interactions():
+    audience = Audience()
+
+    def answer(pick, liked):
+        audience.loop.ingest(None, "app", {"likes": 10 if liked else 2}, pick_id=pick.id)
+
+    audience.serve(100, answer=answer, learn_every=100)
+
+    report, pick = audience.loop.report(), audience.loop.select(**audience.by_device("mobile"))
+
+    [segment] = report.segments
+    assert sum(row.rate for row in report.items) == pytest.approx(10 + 2, rel=0.02)
+    assert (segment.rate, segment.usual_rate) == pytest.approx((10, 2), rel=0.02)
+    assert pick.explanation.chosen.rate == pytest.approx(10, rel=0.02)

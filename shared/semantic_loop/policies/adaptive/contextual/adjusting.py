@@ -106,9 +106,9 @@ def _by_model(
             )
             own_doubt /= 1 + min(candidate.pending, seen) / (seen + 1)
             own |= {name: own.get(name, 0) + each[known] for name, each in effects.items()}
-        ratio = model.ratio(mean)
+        ratio, rate = model.ratio(mean), model.rate(mean) / belief.reward_per_unit
         shape = (ratio * unit) ** 2 / (own_doubt + doubt)
-        items.append(item._replace(ratio=ratio, shape=shape, rate=model.rate(mean)))
+        items.append(item._replace(ratio=ratio, shape=shape, rate=rate))
         bonus = math.sqrt(ITEM_OPTIMISM**2 * own_doubt + CONTEXT_OPTIMISM**2 * doubt)
         values[at] = 1 + (mean + bonus) / unit
         parts.append(own)

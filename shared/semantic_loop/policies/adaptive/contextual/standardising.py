@@ -49,17 +49,19 @@ def standardise(
 
 def _own(estimate: ItemEstimate, model: ContextModel) -> tuple[float, float]:
     """The mean and the standard deviation of an item's own rate, on the model's scale."""
-    sd = (estimate.high - estimate.low) / (2 * Z90 * model.spread)
-    return (estimate.rate - model.centre) / model.spread, max(sd, _LEAST_SD)
+    unit = estimate.reward_per_unit
+    sd = unit * (estimate.high - estimate.low) / (2 * Z90 * model.spread)
+    return (unit * estimate.rate - model.centre) / model.spread, max(sd, _LEAST_SD)
 
 
 def _by_model(estimate: ItemEstimate, model: ContextModel, mean: float, sd: float) -> ItemEstimate:
+    rate, low, high = (model.rate(mean + z * sd) / estimate.reward_per_unit for z in (0, -Z90, Z90))
     return replace(
         estimate,
-        rate=model.rate(mean),
-        low=model.rate(mean - Z90 * sd),
-        high=model.rate(mean + Z90 * sd),
-        pooled_rate=model.rate(mean),
+        rate=rate,
+        low=low,
+        high=high,
+        pooled_rate=rate,
         log_ratio=math.log(model.ratio(mean)),
         loser=False,  # It may be worse for most people, and still the best for some.
     )
