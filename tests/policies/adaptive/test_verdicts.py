@@ -47,7 +47,7 @@ def test_the_noise_between_posts_is_found_when_their_sizes_differ_widely():
 
     evidence = [candidate(str(n), [post(2000), post(50_000)]).evidence for n in range(300)]
     belief = infer(tabulate(evidence, LIKES, START, {}), np.zeros(300), Priors())
-    assert belief.noises[0].luck == pytest.approx(0.1, rel=0.3)
+    assert belief.noises[0].overdispersion == pytest.approx(0.1, rel=0.3)
 
 
 def test_posts_that_scatter_widen_the_interval():

@@ -40,6 +40,8 @@ Kind: TypeAlias = Literal[
     "impossible",  # An outcome that cannot be true.
 ]
 REWARDED = {"rate", "views", "acts", "loose", "count", "score", "silent"}
+BOOKKEEPING = {"totals", "guarded", "impossible"}
+"""The kinds that are kept for reports and guardrails. No rate is estimated from them."""
 
 
 class Cell(NamedTuple):

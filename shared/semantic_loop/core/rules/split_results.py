@@ -23,7 +23,7 @@ def as_single_draws(
     people = sum(_people(result) for result in results if result.size is not None)
     if not people:
         return list(enumerate(results))
-    step, luck = max(1.0, people / MOST_ROWS), np.random.default_rng(0)
+    step, rng = max(1.0, people / MOST_ROWS), np.random.default_rng(0)
     weights = [1.0] if isinstance(objective, str) else objective.counts().values()
     rows: list[tuple[int, PickResult]] = []
     for day, together in groupby(enumerate(results), key=lambda row: _time_of_split(row[1])):
@@ -33,9 +33,9 @@ def as_single_draws(
         cut = [
             (at, result._replace(exposure=step, reward=reward, size=None))
             for at, result in together
-            for reward in _rewards(result, step, max(map(abs, weights)), luck)
+            for reward in _rewards(result, step, max(map(abs, weights)), rng)
         ]
-        rows += [cut[at] for at in luck.permutation(len(cut))]
+        rows += [cut[at] for at in rng.permutation(len(cut))]
     return rows
 
 
@@ -48,17 +48,15 @@ def _people(result: PickResult) -> float:
     return result.exposure if result.exposure > 1 else result.size or 1
 
 
-def _rewards(
-    result: PickResult, step: float, unit: float, luck: np.random.Generator
-) -> list[float]:
+def _rewards(result: PickResult, step: float, unit: float, rng: np.random.Generator) -> list[float]:
     """Its reward is taken as acts of the dearest kind, which scatter most, and dealt out by lot."""
     parts = _people(result) / step
-    rows, acts = int(parts + luck.random()), max(1, round(abs(result.reward) / unit))
+    rows, acts = int(parts + rng.random()), max(1, round(abs(result.reward) / unit))
     if not rows:
         return []
     if step == 1 and acts <= rows:
-        dealt = luck.permutation(np.arange(rows) < acts)
+        dealt = rng.permutation(np.arange(rows) < acts)
     else:
-        dealt = luck.multinomial(acts, np.full(rows, 1 / rows))
+        dealt = rng.multinomial(acts, np.full(rows, 1 / rows))
     rewards: list[float] = (dealt * (result.reward / acts * rows / parts)).tolist()
     return rewards

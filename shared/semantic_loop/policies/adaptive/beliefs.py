@@ -13,7 +13,7 @@ from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from semantic_loop.core.rules.cells import DAY, cell_of
+from semantic_loop.core.rules.cells import BOOKKEEPING, DAY, cell_of
 from semantic_loop.models.items import Candidate
 from semantic_loop.policies.adaptive.constants import STALE_SHARE, STALE_SHIFT, STALE_SURPRISE
 from semantic_loop.policies.adaptive.rows import EXPOSURE, REWARD
@@ -43,7 +43,7 @@ class Belief(NamedTuple):
     """The pool's recent picks that have results."""
     events_per_try: float
     """At a ratio of 1."""
-    fullness: float = 0
+    saturation: float = 0
     """What a ratio of 1 is as a share of the highest score. Zero for other kinds of feedback."""
     lifetime: float = 0
     """The days for which it may serve as a checkpoint. Zero if it is as quick to infer again."""
@@ -81,7 +81,7 @@ def sums_of(candidate: Candidate) -> tuple[float, float]:
 
 @lru_cache(maxsize=16_384)
 def _is_result(key: str) -> bool:
-    return cell_of(key).kind not in ("totals", "guarded", "impossible")
+    return cell_of(key).kind not in BOOKKEEPING
 
 
 def _still_holds(item: ItemBelief, candidate: Candidate) -> bool:

@@ -46,51 +46,54 @@ def believe(
     ratios: list[float] = posterior.ratio.tolist()
     *_, second, leader = sorted(open_to if open_to[1:] else open_to * 2, key=ratios.__getitem__)
     loading = posterior.rate_loading()
-    moved = posterior.covariance @ loading
-    shared = (moved[:, leader] @ loading).tolist()
+    covariances = posterior.covariance @ loading
+    shared = (covariances[:, leader] @ loading).tolist()
     shared[leader] = shared[second]
     level, is_tried = posterior.level(), table.item.size > 0
     is_long = table.period.any() or table.outcomes.sum() >= LONG_HISTORY
-    is_maturing = table.maturity_doubt.any()
+    is_maturing = table.maturity_sd.any()
     immature = (
         table.by_item(table.weight * (1 - table.maturity)) if is_maturing else [0] * table.items
     )
     columns = zip(
         ratios,
         posterior.shape.tolist(),
-        (moved * loading).sum(axis=0).tolist(),
+        (covariances * loading).sum(axis=0).tolist(),
         shared,
         [table.shown(ratio * level) if is_tried else None for ratio in ratios],
         map(float, immature),
-        _marks(table, posterior, candidates) if is_long else [(0, 0, 0, 0)] * table.items,
+        _checkpoint_terms(table, posterior, candidates)
+        if is_long
+        else [(0, 0, 0, 0)] * table.items,
         strict=True,
     )
     items = [ItemBelief._make((*row, *marks)) for *row, marks in columns][:offered]
     if not is_tried:
         return Belief(items, 0, FIRST_EVENTS)
     levels, noise = np.exp(posterior.coefficients[table.channel]), posterior.noises[0]
-    spread = dispersion(table, posterior.noises, levels * posterior.ratio[table.item])
+    dispersions = dispersion(table, posterior.noises, levels * posterior.ratio[table.item])
     return Belief(
         items,
         picks=float(table.weight * table.maturity @ 0.5 ** (table.age / half_life)),
-        events_per_try=float(levels * table.exposure @ (1 / spread) / table.weight.sum()),
-        fullness=level * noise.crowding if noise.is_scored else 0,
+        events_per_try=float(levels * table.exposure @ (1 / dispersions) / table.weight.sum()),
+        saturation=level * noise.inverse_ceiling if noise.is_scored else 0,
         lifetime=(MATURING_LIFETIME if is_maturing else LIFETIME) if is_long else 0,
         reward_per_unit=table.share[0],
     )
 
 
-def _marks(
+def _checkpoint_terms(
     table: Table, posterior: Posterior, candidates: Sequence[Candidate]
 ) -> list[tuple[float, float, float, float]]:
     """What a checkpoint needs in order to tell how much each item's later results would teach."""
     levels = np.exp(posterior.coefficients[table.channel]) * posterior.ratio[table.item]
     exposure = np.maximum(table.by_item(table.exposure), 1e-9)
-    worth = table.by_item(table.exposure / dispersion(table, posterior.noises, levels)) / exposure
+    dispersions = dispersion(table, posterior.noises, levels)
+    events_per_reward = table.by_item(table.exposure / dispersions) / exposure
     rate = (
         table.by_item(table.exposure * (levels - np.array(table.offset)[table.channel])) / exposure
     )
-    rows = zip(worth.tolist(), rate.tolist(), map(sums_of, candidates), strict=True)
+    rows = zip(events_per_reward.tolist(), rate.tolist(), map(sums_of, candidates), strict=True)
     return [(events, recent, *sums) for events, recent, sums in rows]
 
 

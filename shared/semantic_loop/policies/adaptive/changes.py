@@ -1,8 +1,8 @@
-"""Whether tastes changed at once, and when.
+"""Change-point detection: whether the items' rates changed at once, and when.
 
 At each boundary between periods, each item's rate after it is compared with its rate before. If
 nothing changed, the items differ only by what the level did. After a change, each also takes a
-step of its own. The two likelihoods have a closed form, and give the odds.
+step of its own. Both marginal likelihoods are normal, and their ratio is the Bayes factor.
 """
 
 from typing import NamedTuple
@@ -47,19 +47,19 @@ def find_change(
     ages = pooled[2] / (pooled[0] + _TINY)
     days = np.maximum(ages[:-1] - ages[1:], PERIOD / DAY)
 
-    # Twice a difference of roots is close to the log ratio, and its variance does not depend on it.
+    # The square root stabilises a Poisson variance. Twice its difference is close to the log ratio.
     step = shift + 2 * (np.sqrt(seen_after / due_after) - np.sqrt(seen_before / due_before))
     precision = 1 / np.maximum(1 / due_after + 1 / due_before, step**2 / most_surprise(since))
     scale = table.scale**2
-    shrink = 1 + precision * (CHANGE_VARIANCE * scale)
-    weights = np.array([precision, precision / shrink])
-    total, pull, misfit = ((weights * each).sum(axis=1) for each in (1, step, step**2))
-    misfit[1] += np.log(shrink).sum(axis=0)
+    inflation = 1 + precision * (CHANGE_VARIANCE * scale)
+    weights = np.array([precision, precision / inflation])
+    total, score, deviance = ((weights * each).sum(axis=1) for each in (1, step, step**2))
+    deviance[1] += np.log(inflation).sum(axis=0)
 
     smooth = levels.drift * scale * np.abs(apart) / 2
     common = np.array([smooth, smooth + JUMP_VARIANCE * scale])[:, None]
-    fits = (pull**2 * common / (1 + common * total) - np.log1p(common * total) - misfit) / 2
-    steady, changed = np.logaddexp(fits[0], fits[1] + np.log(levels.jumps * days))
+    log_fits = (score**2 * common / (1 + common * total) - np.log1p(common * total) - deviance) / 2
+    steady, changed = np.logaddexp(log_fits[0], log_fits[1] + np.log(levels.jumps * days))
     log_odds = changed - steady + np.log(CHANGES_PER_HALF_LIFE / half_life * days)
     # Only evidence for a change counts. The prior chance of one is already in the items' drift.
     log_odds[changed - steady < LEAST_SURPRISE] = -np.inf

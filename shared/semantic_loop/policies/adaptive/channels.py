@@ -17,15 +17,16 @@ from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Evidence
 from semantic_loop.models.outcomes import SIGNALS_PLATFORM
 from semantic_loop.policies.adaptive.constants import (
-    EVENT_DOUBT,
+    EVENT_SD,
     LEAST_MATURITY,
+    NEUTRAL_SCORE,
     RARE_COUNT,
     RARE_SHARE,
     SIZE_STEP,
 )
 from semantic_loop.policies.adaptive.evidence import OF_SPLIT
 from semantic_loop.policies.adaptive.maturity import event_maturity, mean_delay, reading_maturity
-from semantic_loop.policies.adaptive.outliers import Wild, cap_outliers
+from semantic_loop.policies.adaptive.outliers import Outlier, cap_outliers
 from semantic_loop.policies.adaptive.priors import Curve
 from semantic_loop.policies.adaptive.rows import (
     DATED,
@@ -37,7 +38,7 @@ from semantic_loop.policies.adaptive.rows import (
     WEIGHT,
     Kinds,
     Row,
-    mass_of,
+    absolute_reward,
     read_rows,
     total,
 )
@@ -47,7 +48,6 @@ _Key: TypeAlias = tuple[int, tuple[int, int], int, int]
 """The item, the period, and the classes of size and of age."""
 
 _A_DAY = 5  # The merges after which a period is a day long.
-_NEUTRAL = 0.5
 _FAR = 2  # A share whose views are this many times off its size is misreported.
 
 
@@ -56,10 +56,10 @@ class Channel:
     measure: Measure
     platform: str
     groups: dict[_Key, tuple[float, ...]]
-    wild: list[Wild]
+    outliers: list[Outlier]
     maturity: dict[_Key, tuple[float, float]] = field(default_factory=dict)
     """Where not all is in: the share that is, and the standard deviation of its log."""
-    pieced: set[_Key] = field(default_factory=set)
+    sum_only: set[_Key] = field(default_factory=set)
     """The groups whose counts came apart from their exposures, so that only the sum is known."""
     loss: float = 0
     """The sum of negative rewards, as a positive number."""
@@ -108,7 +108,7 @@ def _on_platform(platform: str, kinds: Kinds, today: float) -> Iterator[Channel]
     if exposed:
         late: list[Row] = []
         # Where views come apart, or only ever with zeros, any count may be of an item's views.
-        if kinds["views"] or not mass_of(exposed):
+        if kinds["views"] or not absolute_reward(exposed):
             seen = {row[0] for row in exposed}
             late, loose = _split(loose, lambda row: row[0] in seen)
             if late:  # With no pick, only the day says which views they were of.
@@ -125,8 +125,8 @@ def _on_platform(platform: str, kinds: Kinds, today: float) -> Iterator[Channel]
     if counted or loose or picks:
         # A pick is one attempt, however many events it has.
         rows = counted + loose + picks
-        wild = cap_outliers(rows, acts)
-        yield _channel("count", platform, rows + [_without_weight(row) for row in acts], wild)
+        outliers = cap_outliers(rows, acts)
+        yield _channel("count", platform, rows + [_without_weight(row) for row in acts], outliers)
     if rows := kinds["score"]:
         yield _channel("score", platform, rows, [])
     if rows := kinds["early"]:
@@ -150,8 +150,8 @@ def _beside_their_size(reached: list[Row], exposed: list[Row]) -> tuple[list[Row
 
 
 def _rate_channel(platform: str, exposed: list[Row], late: list[Row], today: float) -> Channel:
-    wild = cap_outliers(exposed, late)
-    channel = _channel("rate", platform, exposed, wild)
+    outliers = cap_outliers(exposed, late)
+    channel = _channel("rate", platform, exposed, outliers)
     if not late:
         return channel
     groups, own = channel.groups, defaultdict[int, list[_Key]](list)
@@ -166,14 +166,14 @@ def _rate_channel(platform: str, exposed: list[Row], late: list[Row], today: flo
         gained = (0, 0, 0, sums[REWARD], 0, sums[VARIANCE], 0, 0, 0)
         groups[key] = tuple(map(add, groups[key], gained))
         channel.loss -= min(0, sums[REWARD])
-    channel.pieced = {key for key in groups if not key[3]} | set(hosts.values())
+    channel.sum_only = {key for key in groups if not key[3]} | set(hosts.values())
 
     timed = [row for row in late if row[2].kind == "acts"]
     events = {key: sums for key, sums in groups.items() if not key[3]}
-    if events and (mass := mass_of(timed)):
+    if events and (mass := absolute_reward(timed)):
         ages = [today - sums[DATED] / sums[EXPOSURE] for sums in events.values()]
         delay = _mean_delay(timed, ages, [sums[EXPOSURE] for sums in events.values()])
-        late_share = mass / (mass_of(late) + mass_of(exposed))
+        late_share = mass / (absolute_reward(late) + absolute_reward(exposed))
         shares = [1 - late_share * (1 - event_maturity(age, delay)) for age in ages]
         # As with readings, each is set against the most mature, so that no rate is extrapolated.
         most = 1 if len(events) < len(groups) else max(shares)
@@ -182,7 +182,7 @@ def _rate_channel(platform: str, exposed: list[Row], late: list[Row], today: flo
     return channel
 
 
-def _channel(measure: Measure, platform: str, rows: list[Row], wild: list[Wild]) -> Channel:
+def _channel(measure: Measure, platform: str, rows: list[Row], outliers: list[Outlier]) -> Channel:
     groups: dict[_Key, tuple[float, ...]] = {}
     loss = 0.0
     for item, period, cell, sums in rows:
@@ -191,7 +191,7 @@ def _channel(measure: Measure, platform: str, rows: list[Row], wild: list[Wild])
         if cell.magnitude < 0:
             loss -= sums[REWARD]
     groups = {key: sums for key, sums in groups.items() if sums[EXPOSURE] > 0}
-    return Channel(measure, platform, groups, wild, loss=loss)
+    return Channel(measure, platform, groups, outliers, loss=loss)
 
 
 def _mature_readings(channel: Channel, curve: Curve | None) -> None:
@@ -203,21 +203,21 @@ def _mature_readings(channel: Channel, curve: Curve | None) -> None:
     if not keys:
         return
     ages = [groups[key][DELAYED] / groups[key][EXPOSURE] for key in keys]
-    log_shares, doubts = (each.tolist() for each in reading_maturity(curve, channel.measure, ages))
+    log_shares, sds = (each.tolist() for each in reading_maturity(curve, channel.measure, ages))
     oldest = max(range(len(keys)), key=ages.__getitem__)
     has_final = len(keys) < len(groups) or keys[oldest][3] == 1
-    log_base, doubt_base = (0, 0) if has_final else (log_shares[oldest], doubts[oldest])
-    for key, log_share, doubt in zip(keys, log_shares, doubts, strict=True):
+    log_base, sd_base = (0, 0) if has_final else (log_shares[oldest], sds[oldest])
+    for key, log_share, sd in zip(keys, log_shares, sds, strict=True):
         share = 0 if key[3] == 1 else math.exp(log_share - log_base)
-        channel.maturity[key] = max(LEAST_MATURITY, share), doubt - doubt_base
+        channel.maturity[key] = max(LEAST_MATURITY, share), sd - sd_base
 
 
 def _add_unanswered(
     channels: list[Channel], picks: Kinds, answers: list[Row], today: float
 ) -> None:
-    """A pick with no word is an ordinary post that earned nothing, wherever the pool's posts go.
+    """A silent pick is an ordinary post that earned nothing, wherever the pool's posts go.
 
-    While its window is open, it counts as far as a word should have come by now.
+    While its window is open, it counts as far as an outcome should have come by now.
     """
     weights = [channel.total(WEIGHT) for channel in channels]
     waited = _shares_waited(picks, answers, sum(weights), today)
@@ -231,19 +231,19 @@ def _add_unanswered(
             # It weighs as much as one act that failed to come.
             share /= max(1, _acts(channel) / (weight or 1))
         # Where people complain, silence lies halfway between a complaint and thanks.
-        worth = 0.0
+        score = 0.0
         if channel.platform == SIGNALS_PLATFORM and channel.total(REWARD) < 0.999 * weight:
-            worth = _NEUTRAL
+            score = NEUTRAL_SCORE
             channel.informative = weight / (weight + share * sum(r[3][WEIGHT] * w for r, w in rows))
         early = defaultdict[_Key, float](float)
         for (item, period, _, sums), counted in rows:
             key = item, period, int(math.log(size, SIZE_STEP)), 0
-            posts = share * sums[WEIGHT] * (counted if worth else 1)
-            earned, day = posts * worth, sums[DATED] / sums[WEIGHT]
-            blank = Sums(posts, posts, posts * size, earned, earned * worth, earned)
+            posts = share * sums[WEIGHT] * (counted if score else 1)
+            earned, day = posts * score, sums[DATED] / sums[WEIGHT]
+            blank = Sums(posts, posts, posts * size, earned, earned * score, earned)
             blank = blank._replace(squared_exposure=posts * size**2, dated=posts * size * day)
             channel.groups[key] = tuple(map(add, channel.groups.get(key, Sums(0, 0)), blank))
-            early[key] += 0 if worth else posts * size * (1 - counted)
+            early[key] += 0 if score else posts * size * (1 - counted)
         for key, missing in early.items():
             if missing and key not in channel.maturity:
                 _set_maturity(channel, key, 1 - missing / channel.groups[key][EXPOSURE])
@@ -273,7 +273,7 @@ def _shares_waited(picks: Kinds, answers: list[Row], answered: float, today: flo
 
 
 def _mean_delay(events: list[Row], ages: list[float], exposures: list[float]) -> float:
-    mass, variance = mass_of(events), total(events, VARIANCE)
+    mass, variance = absolute_reward(events), total(events, VARIANCE)
     count = min(total(events, OUTCOMES), mass**2 / variance) if variance > 0 else 0
     return mean_delay(count, total(events, DELAYED) / (mass or 1), ages, exposures)
 
@@ -281,7 +281,7 @@ def _mean_delay(events: list[Row], ages: list[float], exposures: list[float]) ->
 def _set_maturity(channel: Channel, key: _Key, share: float) -> None:
     if share < 1 - LEAST_MATURITY:
         share = max(LEAST_MATURITY, share)
-        channel.maturity[key] = share, EVENT_DOUBT * math.log(share)
+        channel.maturity[key] = share, EVENT_SD * math.log(share)
 
 
 def _split(rows: list[Row], belongs: Callable[[Row], bool]) -> tuple[list[Row], list[Row]]:

@@ -1,4 +1,4 @@
-"""The choice: nearly always the item most worth picking, at a known chance of each."""
+"""The choice: a sharp softmax over the items' values, so that each has a known propensity."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from semantic_loop.policies.adaptive.constants import (
     MATCH_HEAD_START,
     SOFTNESS,
 )
-from semantic_loop.policies.adaptive.explaining import Estimates
+from semantic_loop.policies.adaptive.explaining import Explainer
 from semantic_loop.policies.adaptive.guardrails import breaches, open_places
 from semantic_loop.policies.adaptive.inclusion import inclusion_chances
 from semantic_loop.policies.adaptive.knowledge_gradient import values
@@ -40,44 +40,46 @@ class Appraisal(NamedTuple):
     open_to: list[int]
     """The places of those that no guardrail holds back."""
     belief: Belief
-    estimates: Estimates
+    explainer: Explainer
     checkpoint: dict[str, Any] | None
-    worth: dict[int, float] | None
+    value_of: dict[int, float] | None
     parts: list[dict[str, float]] | None
     """These two are the context's: each item's value in it, and what each attribute adds."""
 
 
 def appraise(config: LoopConfig, pool: Pool, now: datetime) -> Appraisal:
     candidates = relevant(pool)
-    held = breaches(candidates, config, now)
-    open_to = open_places(len(candidates), held)
+    breached = breaches(candidates, config, now)
+    open_to = open_places(len(candidates), breached)
     belief, checkpoint = _belief(config, pool, candidates, open_to, now)
-    worth, parts = None, None
+    value_of, parts = None, None
     if pool.context:
         tastes = next(
             (m for name, m in pool.learned.items() if name.startswith(TASTES_MODEL)), None
         )
         if adjusted := adaptive.contextual.adjust(belief, candidates, open_to, pool, tastes):
-            belief, worth, parts = adjusted
-    estimates = Estimates(candidates, belief, held)
-    return Appraisal(candidates, open_to, belief, estimates, checkpoint, worth, parts)
+            belief, value_of, parts = adjusted
+    explainer = Explainer(candidates, belief, breached)
+    return Appraisal(candidates, open_to, belief, explainer, checkpoint, value_of, parts)
 
 
 def choose(config: LoopConfig, pool: Pool, count: int, random: Random, now: datetime) -> Decision:
-    candidates, open_to, belief, estimates, checkpoint, worth, parts = appraise(config, pool, now)
+    appraisal = appraise(config, pool, now)
+    candidates, open_to, belief, explainer, checkpoint, value_of, parts = appraisal
     # Open picks are in the evidence already.
     pending = [0 if belief.picks and _has_open_picks(c) else c.pending for c in candidates]
-    worth = worth or values(belief, pending, open_to, pool.exploration, lifespans_in(pool.learned))
+    lifespans = lifespans_in(pool.learned)
+    value_of = value_of or values(belief, pending, open_to, pool.exploration, lifespans)
     included = inclusion_chances(pool)
 
     holdout = config.selection.holdout
     arm: Arm | None = ("holdout" if random() < holdout else "policy") if holdout else None
-    left = sorted(worth, key=lambda at: -worth[at])
+    left = sorted(value_of, key=lambda at: -value_of[at])
     choices: list[Choice] = []
-    for _ in range(min(count, len(worth))):
-        own = _soft_best([worth[at] for at in left], SOFTNESS * estimates.sd(left[0]))
+    for _ in range(min(count, len(value_of))):
+        own = _softmax([value_of[at] for at in left], SOFTNESS * explainer.sd(left[0]))
         probing = with_probes(own, [candidates[at] for at in left], pool)
-        even = _evenly([candidates[at].sampled for at in left])
+        even = _uniform([candidates[at].sampled for at in left])
         place = _draw(even if arm == "holdout" else probing, random())
         at = left.pop(place)
         by_holdout, by_policy = even[place], probing[place]
@@ -85,9 +87,9 @@ def choose(config: LoopConfig, pool: Pool, count: int, random: Random, now: date
             # A leader's chance under the holdout is anyone's, whether or not this sample held it.
             by_holdout, by_policy = max(even) * inclusion.sampled, by_policy * inclusion.listed
         chance = holdout * by_holdout + (1 - holdout) * by_policy
-        # One call has one arm, so each pick says something of which arm the next is in.
+        # One call has one arm, so each pick updates the chance of that arm, by Bayes' rule.
         holdout *= by_holdout / chance
-        choice = estimates.choice(
+        choice = explainer.choice(
             at, left, chance, arm, by_lot=own[place] < FLOOR, first=not choices
         )
         if parts and arm != "holdout" and own[place] >= FLOOR:
@@ -131,14 +133,14 @@ def _has_open_picks(candidate: Candidate) -> bool:
     return bool(candidate.pending) and any(key.startswith(OPEN_BASIS) for key in candidate.evidence)
 
 
-def _soft_best(values: list[float], softness: float) -> list[float]:
+def _softmax(values: list[float], softness: float) -> list[float]:
     """Chances for values in falling order: a sharp softmax, over a uniform floor."""
     odds = [math.exp((value - values[0]) / softness) for value in values]
     scale, floor = (1 - FLOOR) / sum(odds), FLOOR / len(odds)
     return [scale * odd + floor for odd in odds]
 
 
-def _evenly(sampled: list[bool]) -> list[float]:
+def _uniform(sampled: list[bool]) -> list[float]:
     fair = sum(sampled)
     return [is_fair / fair if fair else 1 / len(sampled) for is_fair in sampled]
 

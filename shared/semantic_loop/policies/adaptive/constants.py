@@ -7,7 +7,7 @@ convention; or *tuned*, if it was set by the benchmarks. Times are in days.
 # Cells
 
 SIZE_STEP = 4  # Chosen: the ratio between classes of exposure.
-MAGNITUDE_STEP = 8  # Chosen: the same for rewards. It keeps a wild one in a cell of its own.
+MAGNITUDE_STEP = 8  # Chosen: the same for rewards. It keeps an outlier in a cell of its own.
 SMALL_REWARD = 16  # Derived: below this many acts, chance alone moves a count by 25%.
 MINUTE = 1 / 1440  # Derived. The first class of age ends here, and each next is twice as long.
 AGE_CLASSES = 17  # Derived: the last class starts at 23 days.
@@ -15,6 +15,7 @@ MAX_PLATFORMS = 50  # Chosen: any further ones share one level.
 NAMED_RESULTS = 5  # Chosen: how many of an item's impossible results are named.
 FEW_ACTS = 10  # Chosen: one visitor may act this often, so no smaller count is impossible.
 WHOLE_AUDIENCE = 100  # Chosen: so many people never all act.
+NEUTRAL_SCORE = 0.5  # Derived: silence among signals, halfway between a complaint and thanks.
 
 # Items
 
@@ -48,25 +49,25 @@ USUAL_NOISE = {"rate": 0.1, "count": 0.5, "early": 1.0, "score": 1.0}  # Tuned.
 NOISE_PRIOR_POSTS = 3  # Tuned: the usual noise counts as this many posts.
 LEAST_NOISE_ERRORS = 0.4  # Tuned: a noise is at least this many of its own standard errors.
 NOISE_SLACK = 0.03  # Tuned: keeps a noise near zero from being held as certain.
-LEAST_ROOM = 0.05  # Tuned: a rate at its ceiling keeps this share of its variance.
+LEAST_HEADROOM = 0.05  # Tuned: a rate at its ceiling keeps this share of its variance.
 
-# Wild results
+# Outliers
 
-LEAST_TO_JUDGE = 5  # Chosen: with fewer results, none is called wild.
+LEAST_TO_JUDGE = 5  # Chosen: with fewer results, none is called an outlier.
 RARE_SHARE, RARE_COUNT = 0.03, 2  # Chosen: a class of results is rare up to the larger of these.
-WILD = 5  # Chosen: a rare result this many times what was expected is capped.
-VERY_WILD = 20  # Chosen: and at this many times, the report says so.
+OUTLIER_RATIO = 5  # Chosen: a rare result this many times what was expected is capped.
+REPORTED_RATIO = 20  # Chosen: and at this many times, the report says so.
 LUCKY_ACTS = 3  # Derived: chance adds this many acts to an expectation of none, one time in 20.
-CONFIRMATIONS = 3  # Chosen: this many wild results in a row are believed.
-FIRST_WILD = 3  # Chosen: an item's only result is capped at this many times the usual rate.
+CONFIRMATIONS = 3  # Chosen: this many outliers in a row are believed.
+FIRST_RESULT_RATIO = 3  # Chosen: an item's only result is capped at this many times the usual rate.
 ENOUGH_ACTS = 30  # Chosen: a result far larger than the rest is scaled down, but not below this.
 
 # Maturity
 
 USUAL_DELAY = 3 / 24  # Chosen: the age by which half of a result is in, on the broad curve.
 BROAD_SHARE = {"rate": 0.5, "count": 1.0, "early": 1.0}  # Chosen: how far that curve applies.
-BROAD_DOUBT, LEAST_DOUBT = 0.5, 0.1  # Chosen: that share's deviation, before and after `learn`.
-EVENT_DOUBT = 0.25  # Chosen: the same, for the curve of late events.
+BROAD_SD, LEAST_BROAD_SD = 0.5, 0.1  # Chosen: that share's deviation, before and after `learn`.
+EVENT_SD = 0.25  # Chosen: the same, for the curve of late events.
 LEAST_MATURITY = 0.01  # Chosen.
 DELAY_GRID = tuple(2 ** (step / 2) / 86_400 for step in range(44))  # Chosen: 1 s to a month.
 STEP_NOISE = 0.002  # Chosen: the least variance of a measured step of the curve.
@@ -104,8 +105,8 @@ REFIT_GROWTH = 0.15  # Chosen: a context model is fitted again once this share o
 CONTEXT_STEPS = 6  # Chosen: rounds of fitting the prior variances.
 FIRST_EFFECT = 0.1  # Tuned: the share of the reward's variance that they start from.
 SHARED_WEIGHT = 2.0  # Tuned: an attribute's variance is drawn to its kind's, as by so many weights.
-LEAST_GAIN = 2.5  # Tuned: the log Bayes factor from which context is used at all.
-LEAST_MEANING_GAIN = -3.0  # Tuned: the same for embedded messages, whose effects are weak.
+LEAST_LOG_BF = 2.5  # Tuned: the log Bayes factor from which context is used at all.
+LEAST_MESSAGE_LOG_BF = -3.0  # Tuned: the same for embedded messages, whose effects are weak.
 MANY_MESSAGES = 300  # Chosen: it applies from this many.
 NEGLIGIBLE = 1e-4  # Chosen: an attribute that explains a smaller share is not stored.
 ITEM_OPTIMISM, CONTEXT_OPTIMISM = 2.0, 0.7  # Tuned: the bonus, in deviations of each part.
@@ -114,7 +115,7 @@ FALSE_DISCOVERIES = 0.05  # Chosen.
 LEAST_SEGMENT, SEGMENTS = 30, 20  # Chosen: a segment's fewest results, and how many are reported.
 TASTES, TASTE_WORDS = 400, 300  # Chosen: the most pairs kept, and the most words looked at.
 TASTE_RIDGE = 2.0  # Tuned: in items of known effect.
-TASTE_LIFE = 200  # Tuned: a tribe's own results halve the say of other tribes' after this many.
+TASTE_LIFE = 200  # Tuned: a tribe's own results halve the weight of others' after this many.
 
 # Checkpoints
 
@@ -153,12 +154,11 @@ TEXT_SHARES = (0.07, 0.02, 0.15, 0.07, 0.03, 0.1)  # Tuned: of the items' varian
 LEAST_TEXT_VARIANCES = (1e-3, 0.03, 1e-3, 1e-3, 0.1, 1e-3)  # Tuned: so a trifle stays small.
 TEXT_PRIOR_WEIGHTS = (2, 2, 10, 2, 2, 2)  # Tuned: each share counts as this many known weights.
 TEXT_STEPS = 5  # Tuned.
-RARE_WORD_POWER, BROAD_AXIS_POWER = 0.15, 0.4  # Tuned: the extra room that each gets.
+RARE_WORD_POWER, BROAD_AXIS_POWER = 0.15, 0.4  # Tuned: they widen those two kinds' priors.
 POOL_LEVEL_VARIANCE = 0.6  # Tuned: how much pools are taken to differ, until they show it.
 ERA_POOLS = 30  # Tuned: a pool is set against about this many of its time.
 STYLES = 24  # Chosen: the most signs of style.
 GRAMS, GRAM_DIRECTIONS, TRAITS = 3000, 192, 200  # Chosen: the most n-grams, their axes, and traits.
-GRAM_AXIS_POWER = 0.0  # Tuned: as BROAD_AXIS_POWER.
 OPENING = 300  # Chosen: n-grams are read from this many characters.
 TEXT_NOISE_ITEMS = 30  # Chosen: the assumed noise counts as this many items.
 MANY_ACTS = 10  # Chosen: from so many, a post's own log rate is taken as it is.
@@ -172,4 +172,4 @@ PAIR_REACH = 10  # Chosen: each is compared with this many that follow it.
 LIBRARY, SKETCH = 1000, 96  # Chosen: the posts searched for similar ones, and their size.
 SIMILAR, LEAST_SIMILARITY = 3, 0.25  # Chosen: how many are shown, and their least cosine.
 REASONS, LEAST_REASON = 3, 0.02  # Chosen: on each side, and the least effect in log rate.
-UNKNOWN_SPREAD = 0.8  # Chosen: the deviation of a post's log rate, with too few to tell.
+UNKNOWN_SD = 0.8  # Chosen: the deviation of a post's log rate, with too few to tell.

@@ -14,10 +14,10 @@ from semantic_loop.policies.adaptive.channels import Channel, channels_of
 from semantic_loop.policies.adaptive.constants import FEW_ACTS, LEAST_TO_JUDGE, MAX_PLATFORMS
 from semantic_loop.policies.adaptive.evidence import OTHER_PLATFORMS, totals_of
 from semantic_loop.policies.adaptive.guardrails import breaches
+from semantic_loop.policies.adaptive.rewards import EXPOSURES
 from semantic_loop.policies.adaptive.rows import EXPOSURE, OUTCOMES, REWARD, SQUARES, WEIGHT
 
 _EXCERPT = 60
-_EXPOSURES = {"views", "impressions"}
 _OF_A_VIEW = ("clicks", "opens", "conversions")
 _WINDOW = "set `selection.reward_window_hours`, so that a pick with no word counts"
 
@@ -33,12 +33,12 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
     yield from (f"{tribe}, {problem}" for problem in _misreported_shares(pool, channels))
     for candidate, own in zip(pool, totals, strict=True):
         yield from _impossible(candidate, own, channels)
-    for wild in (wild for channel in channels for wild in channel.wild):
-        size = f" from {wild.exposure:,.0f} exposures" if wild.exposure > 1 else ""
+    for outlier in (each for channel in channels for each in channel.outliers):
+        size = f" from {outlier.exposure:,.0f} exposures" if outlier.exposure > 1 else ""
         yield (
-            f"{_named(pool[wild.item])} has a result on {wild.platform} that is far from all the"
-            f" others, a reward of {wild.reward:,.6g}{size}; it counts as an ordinary one until"
-            " more like it arrive, so retract it if it is a mistake"
+            f"{_named(pool[outlier.item])} has a result on {outlier.platform} that is far from all"
+            f" the others, a reward of {outlier.reward:,.6g}{size}; it counts as an ordinary one"
+            " until more like it arrive, so retract it if it is a mistake"
         )
     active = [candidate for candidate in pool if candidate.item.archived_at is None]
     for place, breach in breaches(active, config, now).items():
@@ -51,7 +51,7 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
 def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfig) -> Iterator[str]:
     aims = set(weights_of(config.objective) or (*INTERACTION_WEIGHTS, "avg_watch_seconds"))
     measured = [channel for channel in channels if channel.measure != "score"]
-    sent = reported - _EXPOSURES - config.guardrails.keys()
+    sent = reported - {*EXPOSURES, *config.guardrails}
     if sent and not reported & aims and not any(channel.total(REWARD) for channel in measured):
         yield (
             f"results report {', '.join(sorted(sent))}, which the objective does not count; give"
@@ -69,7 +69,7 @@ def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfi
                 " one; keep such detail in `payload`, not in `platform`"
             )
         posts, seen, reward, squares = map(channel.total, (WEIGHT, EXPOSURE, REWARD, SQUARES))
-        if channel.pieced or not math.isclose(seen, posts) or channel.outcomes < LEAST_TO_JUDGE:
+        if channel.sum_only or not math.isclose(seen, posts) or channel.outcomes < LEAST_TO_JUDGE:
             continue
         is_uniform = math.isclose(squares * posts, reward**2, rel_tol=1e-6)
         has_silences = channel.total(OUTCOMES) > channel.outcomes
@@ -120,7 +120,7 @@ def _impossible(
                 f" from {sums[EXPOSURE]:,.0f} views, and teaches nothing; retract it, or send the"
                 " right numbers"
             )
-    seen = sum(totals.get(name, 0) for name in _EXPOSURES)
+    seen = sum(totals.get(name, 0) for name in EXPOSURES)
     viewed = {channel.platform for channel in channels if channel.measure == "rate"}
     if seen and all(each.platform in viewed for each in channels if each.measure == "count"):
         for name in (name for name in INTERACTION_WEIGHTS if totals.get(name, 0) > seen + FEW_ACTS):

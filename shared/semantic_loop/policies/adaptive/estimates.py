@@ -43,29 +43,30 @@ def estimate_items(
     if not active:
         return {}
     table = tabulate([c.evidence for c in pool], config, now, priors.curves)
-    belief = infer(
+    posterior = infer(
         table,
         np.array([c.prior for c in pool], dtype=float),
         priors,
         config.learning.half_life_days,
         steady_for=1,
     )
-    held = breaches([pool[at] for at in active], config, now)
-    running = [active[at] for at in open_places(len(active), held)]
+    breached = breaches([pool[at] for at in active], config, now)
+    running = [active[at] for at in open_places(len(active), breached)]
     # Those that are gone for good leave the race, once a tried item is left to run it.
     gone = {at for at in active if pool[at].item.absence(now) in FOR_GOOD}
     left = [at for at in running if at not in gone]
     sidelined = gone if any(pool[at].aggregate.attempts for at in left) else set()
     running = left if sidelined else running
-    log_ratio = np.log(belief.ratio)
+    log_ratio = np.log(posterior.ratio)
     leader = running[int(log_ratio[running].argmax())]
 
-    # Between items, an error in a level matters only as far as they lean on it differently.
-    sd = np.sqrt(belief.log_variance(belief.leaning - belief.leaning[:, [leader]]))
+    # Between items, an error in a level matters only as far as their sensitivities to it differ.
+    sd = np.sqrt(posterior.log_variance(posterior.sensitivity - posterior.sensitivity[:, [leader]]))
     p_best = np.zeros(len(pool))
-    # A Gamma variable's cube root is all but normal. Its logarithm would overrate long shots.
-    root = np.cbrt(belief.ratio)
-    centre = root * (1 - 1 / (9 * belief.shape))
+    # A Gamma variable's cube root is nearly normal (Wilson and Hilferty, 1931). Its logarithm
+    # would overrate long shots.
+    root = np.cbrt(posterior.ratio)
+    centre = root * (1 - 1 / (9 * posterior.shape))
     p_best[running] = chances_of_best(centre[running], (root * sd / 3)[running])
 
     attempts = table.by_item(table.outcomes)
@@ -76,13 +77,13 @@ def estimate_items(
         p_best[leader] >= WINNER
         and attempts[leader] > 1
         and len(running) > 1
-        and differs(gap[rivals], gap_variance[rivals], 2 * belief.item_variance).all()
+        and differs(gap[rivals], gap_variance[rivals], 2 * posterior.item_variance).all()
     )
     loser = (gap > _LOSER_Z * np.sqrt(gap_variance)) & (attempts >= LOSER_ATTEMPTS)
     channel = _own_channels(table)
-    rate, low, high = _rates(table, belief, channel, config).tolist()
+    rate, low, high = _rates(table, posterior, channel, config).tolist()
     is_counted = table.by_item(table.exposure) > 0
-    pooled = belief.ratio * belief.level() * bool(table.item.size)
+    pooled = posterior.ratio * posterior.level() * bool(table.item.size)
     found = {}
     for place, at in enumerate(active):
         own = table.channels[channel[at]]
@@ -100,7 +101,7 @@ def estimate_items(
             loser=bool(loser[at]) and at not in gone,
             pooled_rate=table.shown(float(pooled[at])),
             counts=totals_of(pool[at].evidence),
-            guardrail=str(held[place]) if place in held else None,
+            guardrail=str(breached[place]) if place in breached else None,
             absence=pool[at].item.absence(now),
             sidelined=at in sidelined,
             reward_per_unit=table.share[channel[at]],
@@ -116,13 +117,13 @@ def _own_channels(table: Table) -> Indices:
     return channel
 
 
-def _rates(table: Table, belief: Posterior, channel: Indices, config: LoopConfig) -> Floats:
+def _rates(table: Table, posterior: Posterior, channel: Indices, config: LoopConfig) -> Floats:
     """Each item's rate on its channel, and the two ends of its interval."""
     if not table.item.size:  # With no result at all, even the scale is unknown.
         return np.outer([0.0, 0.0, 1.0], np.ones(table.items))
-    sd = np.sqrt(belief.log_variance(belief.rate_loading(channel)))
-    spread = np.array([np.ones(len(sd)), _gamma_quantile(sd, -Z90), _gamma_quantile(sd, Z90)])
-    rates = belief.ratio * np.exp(belief.coefficients[channel]) * spread
+    sd = np.sqrt(posterior.log_variance(posterior.rate_loading(channel)))
+    quantiles = np.array([np.ones(len(sd)), _gamma_quantile(sd, -Z90), _gamma_quantile(sd, Z90)])
+    rates = posterior.ratio * np.exp(posterior.coefficients[channel]) * quantiles
     offset, share = np.array([table.offset, table.share])[:, channel]
     shares = ("score", "rate") if isinstance(config.objective, str) else ("score",)
     ceiling = np.array([1 if each.measure in shares else np.inf for each in table.channels])
@@ -133,7 +134,7 @@ def _rates(table: Table, belief: Posterior, channel: Indices, config: LoopConfig
 def differs(gap: Floats, variance: Floats, prior_variance: float) -> Flags:
     """Whether a gap rules out that two items are the same, however often that is asked.
 
-    It is the Bayes factor of a normal prior against no gap at all, by Savage and Dickey's ratio.
+    It is the Bayes factor of a normal prior against no gap at all, by the Savage–Dickey ratio.
     """
     log_odds = (gap**2 / variance + np.log(variance / prior_variance)) / 2
     return log_odds > math.log(WINNER_ODDS)
@@ -145,20 +146,17 @@ def own_log_rates(pool: Sequence[Candidate], config: LoopConfig) -> dict[str, tu
     Neither the text model nor drift has a part in it, so it can test claims about wording.
     """
     table = tabulate([c.evidence for c in pool], config, max(c.last_heard for c in pool), {})
-    belief, scale = infer(table, np.zeros(len(pool)), Priors()), table.scale
-    # Half an act keeps a rate of zero finite. Where luck rules, that is far less than an event.
-    per_act = belief.trust * np.array([noise.unit for noise in belief.noises])[table.channel]
-    half = (
-        np.clip(
-            table.by_item(per_act * table.weight) / (table.by_item(table.weight) + 1e-9), 0.1, 1
-        )
-        / 2
-    )
-    rows = zip(pool, belief.events.tolist(), belief.expected.tolist(), half.tolist(), strict=True)
+    posterior, scale = infer(table, np.zeros(len(pool)), Priors()), table.scale
+    # A continuity correction of half an act, which under overdispersion is far less than an event.
+    unit = np.array([noise.unit for noise in posterior.noises])[table.channel]
+    per_act = posterior.events_per_reward * unit
+    mean_per_act = table.by_item(per_act * table.weight) / (table.by_item(table.weight) + 1e-9)
+    half = mean_per_act.clip(0.1, 1) / 2
+    events, expected = posterior.events.tolist(), posterior.expected.tolist()
     return {
-        c.item.id: (math.log((events + h) / (due + h)) / scale, 1 / (due + 0.5) / scale**2)
-        for c, events, due, h in rows
-        if due > 0
+        c.item.id: (math.log((y + h) / (e + h)) / scale, 1 / (e + 0.5) / scale**2)
+        for c, y, e, h in zip(pool, events, expected, half.tolist(), strict=True)
+        if e > 0
     }
 
 
@@ -186,6 +184,6 @@ def chances_of_best(mean: Floats, sd: Floats) -> Floats:
 
 
 def _gamma_quantile(sd: Floats, z: float) -> Floats:
-    """Of a Gamma variable with mean 1, by Wilson and Hilferty's cube root."""
+    """Of a Gamma variable with mean 1, by the Wilson–Hilferty approximation."""
     third = np.minimum(sd, 2) / 3
     return np.maximum(1 - third**2 + z * third, 0) ** 3

@@ -33,10 +33,8 @@ def evidence_of(
 ) -> Evidence:
     """What one outcome adds to its item's evidence, which is `so_far`."""
     start = outcome.published_at or outcome.occurred_at
-    day, age = (
-        start.timestamp() / DAY,
-        max(0.0, (outcome.occurred_at - start).total_seconds() / DAY),
-    )
+    day = start.timestamp() / DAY
+    age = max(0.0, (outcome.occurred_at - start).total_seconds() / DAY)
     basis, weight = cell_basis(config), outcome.weight
     cell = Cell(basis, "silent", outcome.arm or "", 0, period_at(start))
     one_pick = Sums(1, weight, weight, squared_exposure=weight, dated=weight * day)
@@ -54,8 +52,8 @@ def evidence_of(
     if outcome.pick_size and outcome.post_id and not (reward.exposure or reward.is_score):
         reward = reward._replace(exposure=outcome.pick_size)
     kind, size = _kind(outcome, reward), max(1.0, reward.exposure)
-    # A split's people are drawn one by one, so its results have none of a post's own luck.
-    # Nor is a sum of their single acts a wild result, however large.
+    # A split's people are drawn one by one, so its results have no overdispersion.
+    # Nor is a sum of their single acts an outlier, however large.
     most = max([size, *(count for name, count in counts.items() if name not in AMOUNTS)])
     is_drawn = outcome.pick_size is not None and most <= (outcome.pick_size or most)
     is_sum_of_acts = is_drawn and not counts.get("revenue")
@@ -68,12 +66,18 @@ def evidence_of(
         age=age_class(age) if is_aged else 0,
     )
     exposure = 0 if kind == "acts" else size
-    terms = (
-        *(1, exposure, reward.amount, reward.amount**2 / size, reward.variance),
-        exposure if is_drawn else exposure**2,
-        *(exposure * day, age * (exposure if is_aged else abs(reward.amount))),
+    unweighted = Sums(
+        outcomes=1,
+        weight=1,
+        exposure=exposure,
+        reward=reward.amount,
+        squares=reward.amount**2 / size,
+        variance=reward.variance,
+        squared_exposure=exposure if is_drawn else exposure**2,
+        dated=exposure * day,
+        delayed=age * (exposure if is_aged else abs(reward.amount)),
     )
-    evidence: Evidence = {main.key: (1, *(weight * term for term in terms))}
+    evidence: Evidence = {main.key: (1, *(weight * term for term in unweighted[1:]))}
     if kind == "acts" and (people := outcome.pick_size):
         reached = Sums(1, 1, people, squared_exposure=people, dated=people * day)
         evidence[cell._replace(kind="pick", size=OF_SPLIT).key] = reached

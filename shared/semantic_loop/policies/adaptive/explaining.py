@@ -11,14 +11,14 @@ from semantic_loop.policies.adaptive.beliefs import Belief
 from semantic_loop.policies.adaptive.guardrails import Breach
 
 
-class Estimates:
+class Explainer:
     def __init__(
-        self, candidates: Sequence[Candidate], belief: Belief, held: Mapping[int, Breach]
+        self, candidates: Sequence[Candidate], belief: Belief, breached: Mapping[int, Breach]
     ) -> None:
         self._candidates = candidates
         self._beliefs = belief.items
         self._ratio = [item.ratio for item in belief.items]
-        self._held = held
+        self._held = breached
 
     def sd(self, at: int) -> float:
         return self._ratio[at] / math.sqrt(self._beliefs[at].shape)

@@ -1,8 +1,9 @@
 """Which items are likely past a limit.
 
 An item is held back when its rate is so far past the limit that chance is an unlikely cause: when
-the log-likelihood ratio of its own rate to the limit passes a threshold. The threshold grows
-slowly with the pool's traffic, so an item that was merely unlucky is tried again.
+the log-likelihood ratio of its own rate to the limit, n·KL(rate ‖ limit), passes a threshold. As in
+KL-UCB (Garivier and Cappé, 2011), the threshold grows with the log of the pool's traffic, so an
+item that was merely unlucky is tried again.
 """
 
 import math
@@ -53,11 +54,11 @@ def breaches(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> di
     return found
 
 
-def open_places(count: int, held: Mapping[int, Breach]) -> list[int]:
+def open_places(count: int, breached: Mapping[int, Breach]) -> list[int]:
     """The places of the items that may be served: if all are past a limit, the nearest to it."""
-    if free := [place for place in range(count) if place not in held]:
+    if free := [place for place in range(count) if place not in breached]:
         return free
-    excess = {at: abs(each.rate - each.limit) / (each.limit or 1) for at, each in held.items()}
+    excess = {at: abs(each.rate - each.limit) / (each.limit or 1) for at, each in breached.items()}
     least = min(excess.values())
     return [at for at in excess if math.isclose(excess[at], least)]
 
@@ -115,7 +116,7 @@ def _exposures(evidence: Evidence, today: int, *, settled: bool) -> dict[int, fl
     Open picks and fresh views may yet bring what a minimum asks for, so they are not `settled`.
     """
     views, unanswered = defaultdict[int, float](float), defaultdict[int, float](float)
-    attempts = defaultdict[int, Counter[str]](Counter)
+    attempts = defaultdict[int, Counter[tuple[bool, str]]](Counter)
     for key, sums in evidence.items():
         cell = cell_of(key)
         if not cell.basis.startswith(FORMAT):
@@ -128,9 +129,8 @@ def _exposures(evidence: Evidence, today: int, *, settled: bool) -> dict[int, fl
             views[start] += sums[EXPOSURE]
         elif cell.kind in _BY_THE_ATTEMPT:
             is_share = (cell.kind, cell.size) == ("pick", OF_SPLIT)
-            attempts[start][f"{cell.kind == 'score'}|{cell.name}"] += round(
-                sums[EXPOSURE if is_share else OUTCOMES]
-            )
+            channel = cell.kind == "score", cell.name
+            attempts[start][channel] += round(sums[EXPOSURE if is_share else OUTCOMES])
         elif cell.kind == "silent" or (cell.kind == "open" and not settled):
             unanswered[start] += sums[OUTCOMES]
     # One pick may be heard of on several channels, and is still one attempt.
@@ -142,7 +142,7 @@ def _exposures(evidence: Evidence, today: int, *, settled: bool) -> dict[int, fl
 
 
 def _divergence(rate: float, limit: float, unit: float) -> float:
-    """Kullback and Leibler's: of Bernoulli variables if both can be shares, else of Poisson."""
+    """Kullback–Leibler: of Bernoulli variables if both can be shares, else of Poisson ones."""
     own, allowed = rate / unit, limit / unit
     divergence = own * (math.log(rate) - math.log(limit)) if rate > 0 else 0
     if own <= 1 and allowed < 1 and unit == 1:

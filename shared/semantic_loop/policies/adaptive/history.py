@@ -141,24 +141,24 @@ def _examples(
 ) -> Examples:
     item_ids, parts, typical = [], [], []
     for number, (members, table, end) in enumerate(pools):
-        belief = infer(table, np.zeros(len(members)), priors, half_life)
-        seen = np.flatnonzero(belief.expected)
-        ratio = belief.ratio[seen]
-        fitted = belief.expected[seen] * ratio
-        log_ratio = np.log(ratio) + belief.events[seen] / fitted - 1
+        posterior = infer(table, np.zeros(len(members)), priors, half_life)
+        seen = np.flatnonzero(posterior.expected)
+        ratio = posterior.ratio[seen]
+        fitted = posterior.expected[seen] * ratio
+        log_ratio = np.log(ratio) + posterior.events[seen] / fitted - 1
         weight = table.by_item(table.weight)[seen]
         day = end.timestamp() / DAY - table.by_item(table.weight * table.age)[seen] / weight
 
-        # One post with many acts is as log-normal as its luck, so its own log rate is the reading.
+        # One post with many acts has log-normal noise, so its own log rate is the reading.
         reward, variance = (table.by_item(each)[seen] for each in (table.reward, table.variance))
         is_post = (
             (table.by_item(table.outcomes)[seen] == 1)
             & (reward**2 >= MANY_ACTS * variance)
             & (reward > 0)
         )
-        log_ratio[is_post] = np.log((belief.events[seen] / belief.expected[seen])[is_post])
+        log_ratio[is_post] = np.log((posterior.events[seen] / posterior.expected[seen])[is_post])
         trend = _trend(day, log_ratio)
-        level, main = math.log(belief.level()), table.channels[0]
+        level, main = math.log(posterior.level()), table.channels[0]
         now = trend[day.argmax()] + np.median(log_ratio - trend)
         typical.append(
             Typical(
@@ -202,13 +202,12 @@ def _item_variance(
     for _ in range(FIT_STEPS):
         precision = examples.precision(item_variance)
         means, totals = examples.pool_means(offset, precision)
-        certainty = totals + 1 / level_variance
-        residual = offset - (means * totals / certainty)[examples.pool]
-        free = precision * (1 - precision / certainty[examples.pool])
-        slope = np.sum(np.square(precision * residual) - free) + prior_precision * (
-            usual - item_variance
-        )
-        item_variance += float(slope / (free @ precision + prior_precision))
+        level_precision = totals + 1 / level_variance
+        residual = offset - (means * totals / level_precision)[examples.pool]
+        projected = precision * (1 - precision / level_precision[examples.pool])
+        score = np.sum(np.square(precision * residual) - projected)
+        score += prior_precision * (usual - item_variance)
+        item_variance += float(score / (projected @ precision + prior_precision))
         item_variance = min(MOST_VARIANCE, max(LEAST_VARIANCE, item_variance))
     return item_variance
 
@@ -216,20 +215,20 @@ def _item_variance(
 def _levels(
     examples: Examples, channels: list[str], item_variance: float, weight: Floats
 ) -> dict[str, tuple[float, float]]:
-    """Where each channel's pools stand, and how widely they differ."""
+    """By channel, the mean and the variance of its pools' log levels: a random-effects fit."""
     means, totals = examples.pool_means(examples.log_rate, examples.precision(item_variance))
     levels = {}
     for number, channel in enumerate(channels):
         own = examples.channel == number
         if own.sum() < LEAST_POOLS:
             continue
-        level, error, say = means[own], 1 / totals[own], weight[own]
+        level, error, recency = means[own], 1 / totals[own], weight[own]
         mean, variance = 0.0, USUAL_LEVEL_VARIANCE
         for _ in range(FIT_STEPS):
-            mean = float(np.average(level, weights=say / (variance + error)))
-            trust = say * np.square(variance / (variance + error))
-            excess = trust @ (np.square(level - mean) - error)
-            variance = (excess + PRIOR_POOLS * USUAL_LEVEL_VARIANCE) / (trust.sum() + PRIOR_POOLS)
+            mean = float(np.average(level, weights=recency / (variance + error)))
+            weights = recency * np.square(variance / (variance + error))
+            excess = weights @ (np.square(level - mean) - error)
+            variance = (excess + PRIOR_POOLS * USUAL_LEVEL_VARIANCE) / (weights.sum() + PRIOR_POOLS)
             variance = max(LEAST_LEVEL_VARIANCE, float(variance))
         levels[channel] = mean, variance
     return levels

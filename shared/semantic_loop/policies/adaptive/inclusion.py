@@ -1,8 +1,8 @@
-"""The chance that an item of a large pool was shortlisted at all.
+"""Inclusion probabilities: the chance that an item of a large pool was shortlisted at all.
 
 A shortlist holds some items on merit, always. The rest are a run of items in the order of their
 hashes, from a random start. The share of all hashes that the run spans estimates the chance of
-being in it, and the reciprocal of that estimate is unbiased.
+being in it. As in a bottom-k sketch, the reciprocal of that estimate is unbiased.
 """
 
 import heapq

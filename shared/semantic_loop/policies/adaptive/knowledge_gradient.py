@@ -1,9 +1,12 @@
 """The value of picking each item now: its estimate, plus the value of what a try would teach.
 
-This is the online knowledge gradient. A try is worth the chance that it overturns the lead, times
-the gain if it does, times the picks still to come. One try alone rarely overturns anything, so a
-run of them is valued and the value shared out. The rule has no regret bound; the policy's uniform
-floor is what keeps every item being tried.
+    value = ratio × (1 + E[max(0, Z·shift − gap)] × horizon / run)        Z ~ Normal(0, 1)
+
+This is the online knowledge gradient of Ryzhov, Powell and Frazier (2012): the expected improvement
+of the best estimate, times the picks still to come. One try alone rarely overturns a lead, so a run
+of them is valued and the value shared out. Their analysis assumes normal rewards of known variance,
+which log rates only approach. The rule has no regret bound; the policy's uniform floor is what
+keeps every item being tried.
 """
 
 import math
@@ -14,7 +17,7 @@ from semantic_loop.policies.adaptive.constants import (
     CROWD,
     ESTABLISHED,
     HORIZON,
-    LEAST_ROOM,
+    LEAST_HEADROOM,
     LONGEST_RUN,
     MOST_STAYING,
     PICKS_PER_ITEM,
@@ -31,7 +34,7 @@ def values(
 ) -> dict[int, float]:
     """For the items at these places, on the scale of their ratios.
 
-    A pending pick counts as a try whose lesson is on its way. `exploration` widens the doubt.
+    A pending pick counts as a try whose lesson is on its way. `exploration` scales the shift.
     """
     items = belief.items
     if len(open_to) == 1:
@@ -53,13 +56,14 @@ def values(
         shared = unsettled * rival.shape / known[other] * item.shared_variance
         # How far the run is likely to move the gap between the two log rates.
         shift = exploration * abs(variance - shared) / math.sqrt(variance + 1 / (run * per_try[at]))
-        gain = expected_excess(_gap(item.ratio, rival.ratio, belief.fullness), shift)
-        found[at] = item.ratio * (1 + gain * horizon / run)
+        improvement = expected_excess(_gap(item.ratio, rival.ratio, belief.saturation), shift)
+        found[at] = item.ratio * (1 + improvement * horizon / run)
     return found
 
 
 def picks_to_come(so_far: float, items: int, lifespans: Sequence[float] = ()) -> float:
-    """By what was left to the past pools that got this far; else by how far this one has got."""
+    """The horizon: the mean residual life of the past pools that got this far; else, a multiple
+    of how far this one has got."""
     staying = min(MOST_STAYING, 1 + (so_far / ESTABLISHED) ** 2)
     left = staying * (so_far + PICKS_PER_ITEM * items)
     if longer := [max(0, span - so_far - 1) for span in lifespans if span > so_far + 0.5]:
@@ -68,16 +72,18 @@ def picks_to_come(so_far: float, items: int, lifespans: Sequence[float] = ()) ->
 
 
 def expected_excess(gap: float, sd: float) -> float:
-    """E[max(0, X − gap)], for a normal X about zero."""
+    """The normal loss function: E[max(0, X − gap)], for a normal X about zero."""
     if gap >= 8 * sd:
         return 0.0
     z = gap / sd
     return sd * math.exp(-z * z / 2) / math.sqrt(math.tau) - gap * math.erfc(z / math.sqrt(2)) / 2
 
 
-def _gap(ratio: float, rival: float, fullness: float) -> float:
+def _gap(ratio: float, rival: float, saturation: float) -> float:
     """In log rate. Scores are compared by their odds, as the last step toward 1 is the hardest."""
-    if not fullness:
+    if not saturation:
         return abs(math.log(ratio / rival))
-    room, rivals_room = (max(LEAST_ROOM, 1 - each * fullness) for each in (ratio, rival))
-    return abs(math.log(ratio / room * rivals_room / rival)) * room
+    headroom, rivals_headroom = (
+        max(LEAST_HEADROOM, 1 - each * saturation) for each in (ratio, rival)
+    )
+    return abs(math.log(ratio / headroom * rivals_headroom / rival)) * headroom

@@ -26,7 +26,7 @@ from semantic_loop.policies.adaptive.priors import (
     model_name,
 )
 
-_LEARNS_OWN = ("revisions", "learned_at", "settles_at")
+_SET_BY_LEARN = ("revisions", "learned_at", "settles_at")
 
 
 class Learner:
@@ -83,7 +83,7 @@ class Learner:
         model = earlier = earlier or adaptive.contextual.ContextModel().model_dump()
         # `learn` looks further back. What it fitted to more results is the better model.
         if results and len(results) >= earlier["results"]:
-            model = self.fit_context(results)[0] | {name: earlier[name] for name in _LEARNS_OWN}
+            model = self.fit_context(results)[0] | {name: earlier[name] for name in _SET_BY_LEARN}
         if len(results) >= FIRST_RESULTS * (1 - REFIT_GROWTH):
             return model | {"refit_at": None}
         # Where attempts bring few results in context, each wait is twice the last.
@@ -143,5 +143,5 @@ class Learner:
     def _within_guardrails(
         self, candidates: tuple[Candidate, ...], now: datetime
     ) -> tuple[Candidate, ...]:
-        held = breaches(candidates, self._config, now)
-        return tuple(candidates[place] for place in open_places(len(candidates), held))
+        breached = breaches(candidates, self._config, now)
+        return tuple(candidates[place] for place in open_places(len(candidates), breached))

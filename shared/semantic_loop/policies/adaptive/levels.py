@@ -1,4 +1,4 @@
-"""The level of each channel: what lifts or lowers all its items together.
+"""The level of each channel, which moves all its items together: a random walk with jumps.
 
 A log level is linear in some coefficients, each with a normal prior: its value now, its step back
 from each period to the one before, and the error of the curve by which its results mature.
@@ -48,10 +48,8 @@ class Levels(NamedTuple):
 def level_model(table: Table, priors: Priors, noises: list[Noise]) -> tuple[Levels, Floats]:
     """The model, and a first guess at its coefficients."""
     count = len(table.channels)
-    rewards, exposures = (
-        table.by_channel(table.reward),
-        table.by_channel(table.exposure * table.maturity),
-    )
+    rewards = table.by_channel(table.reward)
+    exposures = table.by_channel(table.exposure * table.maturity)
     current = [
         _prior(priors.levels.get(channel.name) if table.scale == 1 else None, noise.unit, *sums)
         for channel, noise, *sums in zip(
@@ -70,9 +68,9 @@ def level_model(table: Table, priors: Priors, noises: list[Noise]) -> tuple[Leve
         days.append(np.maximum(ages[1:] - ages[:-1], _SHORTEST_STEP))
         blocks.append(((table.age[:, None] - ages[:-1]) / days[-1]).clip(0, 1) * own[:, None])
         since.append(own * table.outcomes @ (1 - blocks[-1]))
-    if table.maturity_doubt.any():
-        doubts = on_channel * table.maturity_doubt[:, None]
-        blocks.append(doubts[:, doubts.any(axis=0)])
+    if table.maturity_sd.any():
+        maturity_sds = on_channel * table.maturity_sd[:, None]
+        blocks.append(maturity_sds[:, maturity_sds.any(axis=0)])
     design, lengths = np.concatenate(blocks, axis=1), np.concatenate(days)
     steps = slice(count, count + len(lengths))
     guess, mean, variance = np.zeros((3, design.shape[1]))
@@ -85,23 +83,24 @@ def level_model(table: Table, priors: Priors, noises: list[Noise]) -> tuple[Leve
 def adapted(levels: Levels, fitted: Floats, covariance: Floats, scale: float) -> Levels:
     """With the steps' variances that a first fit suggests: how fast the level moves, and its jumps.
 
-    Each step is judged with its own prior taken out, under each of a few rates of drift.
+    This is empirical Bayes. Each step's likelihood, which is its posterior with its own prior taken
+    out, is weighed under each of a few rates of drift.
     """
-    certainty = 1 / covariance.diagonal()[levels.steps]
-    information = np.maximum(certainty - 1 / levels.variance[levels.steps], 0)
+    precision = 1 / covariance.diagonal()[levels.steps]
+    information = np.maximum(precision - 1 / levels.variance[levels.steps], 0)
     smooth = _DRIFTS * scale**2 * levels.days
     variances = np.array([smooth, smooth + JUMP_VARIANCE * scale**2])
-    shrink = 1 + variances * information
-    pull = np.minimum(
-        (fitted[levels.steps] * certainty) ** 2, information * most_surprise(levels.since)
+    inflation = 1 + variances * information
+    squared_score = np.minimum(
+        (fitted[levels.steps] * precision) ** 2, information * most_surprise(levels.since)
     )
-    fits = pull * variances / shrink - np.log(shrink)
+    log_likelihoods = squared_score * variances / inflation - np.log(inflation)
     jump_odds = np.log(_JUMPS * levels.days)
-    either = np.logaddexp(fits[0] / 2, fits[1] / 2 + jump_odds)
+    either = np.logaddexp(log_likelihoods[0] / 2, log_likelihoods[1] / 2 + jump_odds)
     log_odds = _LOG_ODDS + (either - np.logaddexp(0, jump_odds)).sum(axis=1)
     odds = np.exp(log_odds - log_odds.max())
     odds /= odds.sum()
-    jumped = np.exp(fits[1] / 2 + jump_odds - either)
+    jumped = np.exp(log_likelihoods[1] / 2 + jump_odds - either)
     variance = levels.variance.copy()
     variance[levels.steps] = np.exp(odds @ np.log(smooth + jumped * JUMP_VARIANCE * scale**2))
     drift, jumps = np.exp(odds @ np.log(np.hstack([_DRIFTS, _JUMPS]))).tolist()

@@ -32,10 +32,10 @@ class _Arm(NamedTuple):
 def lift_over_holdout(
     pools: Iterable[Sequence[Candidate]], config: LoopConfig, now: datetime
 ) -> Lift | None:
-    """The ratio of the two arms' rates, by Mantel and Haenszel's weights.
+    """The ratio of the two arms' rates, with Mantel–Haenszel weights.
 
     Each channel of each pool is a stratum, so that it does not matter where each arm's picks
-    happened to fall. The interval comes from the posts' own scatter.
+    happened to fall. The interval is by the delta method on the log ratio, from the posts' scatter.
     """
     strata = [
         stratum
@@ -79,27 +79,29 @@ def _strata(
     series = table.item * len(table.channels) + table.channel
     noises = estimate_noise(table, Priors(), table.maturity, series)
     level = table.by_channel(table.reward) / (table.by_channel(table.exposure) + _NOTHING)
-    spread = dispersion(table, noises, level[table.channel])
+    dispersions = dispersion(table, noises, level[table.channel])
     for at, noise in enumerate(noises):
         sides = [(table.channel == at) & ((table.item >= len(pool)) == side) for side in (0, 1)]
         if all(side.any() for side in sides):
-            # Posts are weighed by what they tell, or a few huge ones would decide the matter.
-            ours, theirs = (_arm(table, side, noise.unit / spread, spread) for side in sides)
+            # Posts are weighted by their precision, or a few huge ones would decide the matter.
+            ours, theirs = (
+                _arm(table, side, noise.unit / dispersions, dispersions) for side in sides
+            )
             yield (
                 ours._replace(rate=ours.rate - table.offset[at]),
                 theirs._replace(rate=theirs.rate - table.offset[at]),
             )
 
 
-def _arm(table: Table, own: Flags, trust: Floats, spread: Floats) -> _Arm:
-    trust, seen = trust * own, table.exposure * table.maturity
-    outcomes, exposure = float(table.outcomes @ own), float(trust @ seen)
-    rate = float(trust @ table.reward) / exposure
-    due = rate * table.maturity
-    scatter = table.squares - 2 * due * table.reward + due**2 * table.exposure
+def _arm(table: Table, own: Flags, weight: Floats, dispersions: Floats) -> _Arm:
+    weight, seen = weight * own, table.exposure * table.maturity
+    outcomes, exposure = float(table.outcomes @ own), float(weight @ seen)
+    rate = float(weight @ table.reward) / exposure
+    expected = rate * table.maturity
+    scatter = table.squares - 2 * expected * table.reward + expected**2 * table.exposure
     # Where only a group's sum is known, its scatter is that of the model.
     scatter = np.where(
-        table.pieced, spread * rate * seen, scatter * table.exposure / table.outcomes
+        table.sum_only, dispersions * rate * seen, scatter * table.exposure / table.outcomes
     )
-    variance = max(0.0, float(trust**2 @ scatter)) / exposure**2 * outcomes / max(1.0, outcomes - 1)
-    return _Arm(outcomes, exposure, rate, variance)
+    variance = max(0.0, float(weight**2 @ scatter)) / exposure**2
+    return _Arm(outcomes, exposure, rate, variance * outcomes / max(1.0, outcomes - 1))

@@ -1,7 +1,8 @@
 """How much of a result has arrived by a given age.
 
 Readings of running totals follow a curve for each channel, which `learn` fits to posts that were
-read more than once. Events follow an exponential delay, which is read off the events themselves.
+read more than once. Events follow an exponential delay, as in Chapelle (2014), and its mean is
+estimated from the events themselves.
 """
 
 import math
@@ -17,10 +18,10 @@ from semantic_loop.models.outcomes import OutcomeSignal
 from semantic_loop.policies.adaptive.arrays import Floats
 from semantic_loop.policies.adaptive.constants import (
     AGE_CLASSES,
-    BROAD_DOUBT,
+    BROAD_SD,
     BROAD_SHARE,
     DELAY_GRID,
-    LEAST_DOUBT,
+    LEAST_BROAD_SD,
     MINUTE,
     STEP_NOISE,
     USUAL_DELAY,
@@ -40,8 +41,8 @@ def reading_maturity(curve: Curve | None, measure: str, ages: list[float]) -> tu
     log_ages = np.log(np.maximum(ages, MINUTE))
     broad = np.interp(log_ages, _LOG_AGES, _BROAD)
     if curve is None:
-        return BROAD_SHARE[measure] * broad, BROAD_DOUBT * broad
-    return np.interp(log_ages, _LOG_AGES, curve.log_shares), curve.doubt * broad
+        return BROAD_SHARE[measure] * broad, BROAD_SD * broad
+    return np.interp(log_ages, _LOG_AGES, curve.log_shares), curve.sd * broad
 
 
 def mean_delay(events: float, delay: float, ages: list[float], exposures: list[float]) -> float:
@@ -67,9 +68,8 @@ def fit_curves(readings: Iterable[OutcomeSignal], objective: Objective) -> dict[
     posts = defaultdict(list)
     for reading in readings:
         reward = reward_of(reading, 0, objective)
-        age = (
-            reading.occurred_at - (reading.published_at or reading.occurred_at)
-        ).total_seconds() / DAY
+        start = reading.published_at or reading.occurred_at
+        age = (reading.occurred_at - start).total_seconds() / DAY
         if age >= MINUTE and reward.exposure != 1 and not (reward.impossible or reward.is_score):
             measure = "rate" if reward.exposure else "count"
             posts[f"{measure}|{reading.platform}", reading.post_id].append((age, reward))
@@ -102,12 +102,12 @@ def _smoothed(steps: Floats, channel: str) -> Curve:
 
     broad = np.diff(_BROAD)
     usual = BROAD_SHARE[channel.partition("|")[0]] * broad
-    near = 0.5 ** np.abs(np.subtract.outer(*[np.arange(len(broad))] * 2))
-    room = BROAD_DOUBT * (broad + broad.mean())
-    prior = BROAD_DOUBT**2 * np.outer(broad, broad) + np.outer(room, room) * near
+    correlation = 0.5 ** np.abs(np.subtract.outer(*[np.arange(len(broad))] * 2))
+    own_sd = BROAD_SD * (broad + broad.mean())
+    prior = BROAD_SD**2 * np.outer(broad, broad) + np.outer(own_sd, own_sd) * correlation
     information = design.T * precision @ design
-    pull = design.T @ (precision * (measured - design @ usual))
-    rises = usual + np.linalg.solve(np.linalg.inv(prior) + information, pull)
+    score = design.T @ (precision * (measured - design @ usual))
+    rises = usual + np.linalg.solve(np.linalg.inv(prior) + information, score)
     log_shares = np.append(-np.cumsum(rises[::-1])[::-1], 0)
-    doubt = (BROAD_DOUBT**-2 + broad @ information @ broad) ** -0.5
-    return Curve(log_shares=tuple(log_shares.tolist()), doubt=max(LEAST_DOUBT, float(doubt)))
+    sd = (BROAD_SD**-2 + broad @ information @ broad) ** -0.5
+    return Curve(log_shares=tuple(log_shares.tolist()), sd=max(LEAST_BROAD_SD, float(sd)))

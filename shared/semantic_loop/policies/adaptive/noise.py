@@ -1,4 +1,4 @@
-"""How far one result strays from its item's rate.
+"""Variance functions: how far one result strays from its item's rate.
 
 With m the item's rate, a post of n exposures has a reward of mean m·n, and of variance
 
@@ -6,8 +6,9 @@ With m the item's rate, a post of n exposures has a reward of mean m·n, and of 
     count:  m·unit + noise·m²
     score:  noise·m·(unit − m)
 
-The first term is chance, where `unit` is what one act is worth. The second is the post's own
-luck, which no number of views averages out. Counts that are all 0 or 1 are read as scores.
+The first term is binomial or Poisson chance, where `unit` is what one act is worth. The second is
+overdispersion, as in a negative binomial: what is the post's own, which no number of views averages
+out. Counts that are all 0 or 1 are read as scores.
 """
 
 import math
@@ -19,8 +20,8 @@ import numpy as np
 from semantic_loop.policies.adaptive.arrays import Floats, Indices
 from semantic_loop.policies.adaptive.channels import Channel
 from semantic_loop.policies.adaptive.constants import (
+    LEAST_HEADROOM,
     LEAST_NOISE_ERRORS,
-    LEAST_ROOM,
     NOISE_PRIOR_POSTS,
     NOISE_SLACK,
     USUAL_NOISE,
@@ -48,18 +49,19 @@ class Noise(NamedTuple):
 
     unit: float
     chance: float
-    crowding: float
+    inverse_ceiling: float
     """The reciprocal of the highest rate, or 0 where there is none."""
-    luck: float
+    overdispersion: float
     is_scored: bool
     scatter: Scatter
 
 
 def dispersion(table: Table, noises: list[Noise], rate: Floats) -> Floats:
     """Variance over mean, for each group at this rate."""
-    chance, crowding, luck = np.array([noise[1:4] for noise in noises])[table.channel].T
-    found: Floats = chance * np.maximum(1 - rate * crowding, LEAST_ROOM)
-    found += luck * rate * table.squared_exposure / table.exposure
+    by_channel = [(noise.chance, noise.inverse_ceiling, noise.overdispersion) for noise in noises]
+    chance, inverse_ceiling, overdispersion = np.array(by_channel)[table.channel].T
+    found: Floats = chance * np.maximum(1 - rate * inverse_ceiling, LEAST_HEADROOM)
+    found += overdispersion * rate * table.squared_exposure / table.exposure
     return found
 
 
@@ -69,20 +71,13 @@ def estimate_noise(table: Table, priors: Priors, level: Floats, series: Indices)
     A series has one item, one channel and one rate, but for `level`: each group's own factor.
     """
     exposure, squared = table.exposure * level, table.squared_exposure * level**2
-    columns = [table.outcomes, table.weight, exposure, table.reward, table.squares / level, squared]
-    columns.append(exposure)
-    if table.pieced.any():  # Such a group is one result, of many small parts.
-        whole: list[Floats | int] = [
-            1,
-            1,
-            exposure,
-            table.reward,
-            table.reward**2 / exposure,
-            squared,
-            squared / exposure,
-        ]
+    reward, squares = table.reward, table.squares / level
+    columns = [table.outcomes, table.weight, exposure, reward, squares, squared, exposure]
+    if table.sum_only.any():  # Such a group is one result, of many small parts.
+        whole: list[Floats | int]
+        whole = [1, 1, exposure, reward, reward**2 / exposure, squared, squared / exposure]
         columns = [
-            np.where(table.pieced, one, many) for one, many in zip(whole, columns, strict=True)
+            np.where(table.sum_only, one, many) for one, many in zip(whole, columns, strict=True)
         ]
     sums = zip(*(np.bincount(series, column).tolist() for column in columns), strict=True)
     channel_of = dict(zip(series.tolist(), table.channel.tolist(), strict=True))
@@ -109,7 +104,7 @@ def _on_channel(
     is_single = math.isclose(seen, posts)
     is_scored = channel.measure == "score" or (
         is_single
-        and not channel.pieced
+        and not channel.sum_only
         and (
             channel.loss > 0
             or (channel.measure == "count" and squares <= variance * 1.001 and variance > 0)
@@ -117,28 +112,27 @@ def _on_channel(
     )
     unit = variance / earned if min(earned, variance) > 0 else 1.0
     is_bounded = channel.measure in ("rate", "score") or is_scored
-    crowding = 1 / unit if is_bounded and not channel.loss else 0.0
+    inverse_ceiling = 1 / unit if is_bounded and not channel.loss else 0.0
     usual = 1.0 if is_scored and channel.measure != "score" else USUAL_NOISE[channel.measure]
     if channel.measure == "score" or not (is_scored or channel.loss):
         usual = priors.noise.get(channel.name, usual)
     elif not is_scored:
         usual *= scale**2
     excess = information = 0.0
-    for outcomes, weight, exposure, reward, squares, squared, lucky in series:
+    for outcomes, weight, exposure, reward, squares, squared, scatter_exposure in series:
         rate, repeats = reward / exposure, weight - weight / outcomes
-        room = max(1 - rate * crowding, 0)
-        chance = 0 if is_scored else rate * unit * max(room, LEAST_ROOM)
+        headroom = max(1 - rate * inverse_ceiling, 0)
+        chance = 0 if is_scored else rate * unit * max(headroom, LEAST_HEADROOM)
         # The larger posts set the rate, and so cannot stray far from it.
-        free = max(0.0, lucky - squared / exposure * weight / outcomes) / repeats
-        luck = rate * (unit * room if is_scored else rate * free)
-        # Each series' excess scatter is weighed by the inverse of its variance.
-        trust = luck / ((chance + (usual + NOISE_SLACK) * luck) ** 2 or 1)
-        excess += trust * (squares - reward * rate - repeats * chance)
-        information += trust * repeats * luck
+        free = max(0.0, scatter_exposure - squared / exposure * weight / outcomes) / repeats
+        # One step of Fisher scoring. `slope` is the derivative of the variance in the noise.
+        slope = rate * (unit * headroom if is_scored else rate * free)
+        series_weight = slope / ((chance + (usual + NOISE_SLACK) * slope) ** 2 or 1)
+        excess += series_weight * (squares - reward * rate - repeats * chance)
+        information += series_weight * repeats * slope
     scatter = Scatter(excess, information)
     noise = scatter.noise(usual)
     if is_scored:
-        return Noise(
-            unit, unit * (min(1.0, noise) if crowding else noise), crowding, 0, True, scatter
-        )
-    return Noise(unit, unit, crowding, noise, False, scatter)
+        chance = unit * (min(1.0, noise) if inverse_ceiling else noise)
+        return Noise(unit, chance, inverse_ceiling, 0, True, scatter)
+    return Noise(unit, unit, inverse_ceiling, noise, False, scatter)

@@ -1,4 +1,4 @@
-"""Capping the results that are too far from the rest to be believed at once.
+"""Winsorising: capping the results that are too far from the rest to be believed at once.
 
 A result is looked at only if its class of size or of reward is rare on its channel, since only
 then does it have a cell to itself.
@@ -12,14 +12,14 @@ from semantic_loop.core.rules.cells import Sums
 from semantic_loop.policies.adaptive.constants import (
     CONFIRMATIONS,
     ENOUGH_ACTS,
-    FIRST_WILD,
+    FIRST_RESULT_RATIO,
     LEAST_TO_JUDGE,
     LUCKY_ACTS,
+    OUTLIER_RATIO,
     RARE_COUNT,
     RARE_SHARE,
+    REPORTED_RATIO,
     SIZE_STEP,
-    VERY_WILD,
-    WILD,
 )
 from semantic_loop.policies.adaptive.rows import (
     EXPOSURE,
@@ -28,7 +28,7 @@ from semantic_loop.policies.adaptive.rows import (
     VARIANCE,
     WEIGHT,
     Row,
-    mass_of,
+    absolute_reward,
     total,
 )
 
@@ -36,7 +36,7 @@ _Class: TypeAlias = tuple[int, int]
 """A cell's size and magnitude."""
 
 
-class Wild(NamedTuple):
+class Outlier(NamedTuple):
     """One result that was capped, or the mean of a few like it."""
 
     item: int
@@ -45,7 +45,7 @@ class Wild(NamedTuple):
     reward: float
 
 
-def cap_outliers(rows: list[Row], late: list[Row]) -> list[Wild]:
+def cap_outliers(rows: list[Row], late: list[Row]) -> list[Outlier]:
     """Change a channel's rows in place: those with exposures, and the counts that came apart.
 
     Returns the results that are worth a warning.
@@ -58,11 +58,12 @@ def cap_outliers(rows: list[Row], late: list[Row]) -> list[Wild]:
     for given in (rows, late):
         for place, (item, period, cell, sums) in enumerate(given):
             if (cell.size, cell.magnitude) in rare and not usual.is_confirmed(item):
-                capped, is_wild = usual.capped(item, period if given is late else None, Sums(*sums))
+                late_in = period if given is late else None
+                capped, is_reported = usual.capped(item, late_in, Sums(*sums))
                 given[place] = item, period, cell, capped
-                if is_wild:
+                if is_reported:
                     size, reward = (sums[column] / sums[WEIGHT] for column in (EXPOSURE, REWARD))
-                    found.append(Wild(item, cell.name, size, reward))
+                    found.append(Outlier(item, cell.name, size, reward))
     return found
 
 
@@ -97,19 +98,19 @@ class _Usual:
     def capped(self, item: int, late_in: tuple[int, int] | None, given: Sums) -> tuple[Sums, bool]:
         """What is believed of rare results, and whether they are worth a warning."""
         seen = total(self._exposed[item], EXPOSURE)
-        own_rate = mass_of(self._usual[item]) / seen if seen else 0
+        own_rate = absolute_reward(self._usual[item]) / seen if seen else 0
         exposure = given.exposure
         if late_in:
             exposure = total((row for row in self._exposed[item] if row[1] == late_in), EXPOSURE)
         shrink = min(1.0, self._largest * given.weight / given.exposure) if given.exposure else 1.0
         expected = max(self.rate, own_rate) * exposure + LUCKY_ACTS * self._unit * given.weight
         surprise, reward = abs(given.reward) / expected, given.reward
-        if surprise > WILD:
-            reward *= (1 if seen else FIRST_WILD) / surprise
-        elif shrink < 1 and abs(reward) * WILD < own_rate * exposure:
+        if surprise > OUTLIER_RATIO:
+            reward *= (1 if seen else FIRST_RESULT_RATIO) / surprise
+        elif shrink < 1 and abs(reward) * OUTLIER_RATIO < own_rate * exposure:
             reward = math.copysign(own_rate * exposure, reward)
-        is_wild = surprise > VERY_WILD or shrink < 1 / VERY_WILD**2
-        return _capped(given, reward, shrink, self._unit), is_wild
+        is_reported = surprise > REPORTED_RATIO or shrink < 1 / REPORTED_RATIO**2
+        return _capped(given, reward, shrink, self._unit), is_reported
 
 
 def _rare_classes(rows: list[Row]) -> set[_Class]:

@@ -1,11 +1,11 @@
-"""What a pool's evidence says of each item.
+"""What a pool's evidence says of each item: a hierarchical Gamma–Poisson model.
 
     expected reward = exposures × level(channel, time) × matured(age) × ratio(item)
 
-Each ratio has a Gamma prior around what the item's text suggests. A group's reward is divided by
-its dispersion, which turns it into so many independent *events*, and is discounted by how far the
-item may have drifted since. Given the levels, the posterior is Gamma again. The levels maximise
-their own posterior, with the ratios integrated out.
+Each ratio has a Gamma prior around what the item's text suggests. As in a quasi-Poisson fit, a
+group's reward is divided by its dispersion, which turns it into so many independent *events*. It is
+also discounted by how far the item may have drifted since. Given the levels, the posterior is Gamma
+again. The levels have a Laplace approximation, with the ratios integrated out.
 """
 
 import math
@@ -47,19 +47,20 @@ class Posterior(NamedTuple):
     coefficients: Floats
     """Of the levels' model. The first ones are the channels' log levels now."""
     covariance: Floats
-    leaning: Floats
+    sensitivity: Floats
     """By coefficient and item: how far the item's log ratio falls as the coefficient rises."""
     item_variance: float
     noises: list[Noise]
-    trust: Floats
+    events_per_reward: Floats
     """By group: the events that one unit of reward is worth."""
 
-    def level(self, channel: int = 0) -> float:
-        return math.exp(self.coefficients[channel])
+    def level(self) -> float:
+        """Of the busiest channel, now."""
+        return math.exp(self.coefficients[0])
 
     def rate_loading(self, channel: Indices | int = 0) -> Floats:
         """How each item's log rate on a channel moves with the coefficients."""
-        loading = -self.leaning
+        loading = -self.sensitivity
         loading[channel, np.arange(len(self.ratio))] += 1
         return loading
 
@@ -83,21 +84,21 @@ def infer(
     """
     weight = np.ones(table.items) if sample_weight is None else sample_weight
     model = _Model(table, prior_log_mean, priors, half_life, weight, steady_for)
-    belief = model.fit(None)
+    posterior = model.fit(None)
     if not model.levels.days.size:
-        return belief
-    model.levels = adapted(model.levels, belief.coefficients, belief.covariance, table.scale)
-    belief = model.fit(belief)
+        return posterior
+    model.levels = adapted(model.levels, posterior.coefficients, posterior.covariance, table.scale)
+    posterior = model.fit(posterior)
     for _ in range(MOST_CHANGES if math.isfinite(half_life) else 0):
-        change = model.find_change(belief)
+        change = model.find_change(posterior)
         if change.probability < UNLIKELY_CHANGE:
             break
         model.changes.append(change.period)
-        changed = model.fit(belief)
+        changed = model.fit(posterior)
         if change.probability < SURE_CHANGE:
-            return _mixture(belief, changed, change.probability)
-        belief = changed
-    return belief
+            return _mixture(posterior, changed, change.probability)
+        posterior = changed
+    return posterior
 
 
 class _Model:
@@ -139,24 +140,24 @@ class _Model:
         # Dispersion grows with the rate. Were the raw rate used, an unlucky post would seem surer
         # than a lucky one, so it is shrunk toward the level.
         unit = np.array([noise.unit for noise in noises])[table.channel]
-        pull = np.maximum(unit, dispersion(table, noises, now * factor)) / self._usual_variance
+        at_level = dispersion(table, noises, now * factor)
+        prior_reward = np.maximum(unit, at_level) / self._usual_variance
         reward, exposure = (
             np.bincount(series, x)[series] for x in (table.reward, table.exposure * factor)
         )
-        rate = (reward + pull) / (exposure + pull / now) * factor
-        trust = 1 / dispersion(table, noises, rate)
+        rate = (reward + prior_reward) / (exposure + prior_reward / now) * factor
+        events_per_reward = 1 / dispersion(table, noises, rate)
         if self.changes or self._drift.any():
-            trust *= self._kept(trust * rate * table.exposure, earlier)
-        return self._solve(coefficients, trust, noises, earlier)
+            events_per_reward *= self._kept(events_per_reward * rate * table.exposure, earlier)
+        return self._solve(coefficients, events_per_reward, noises, earlier)
 
-    def find_change(self, belief: Posterior) -> Change:
+    def find_change(self, posterior: Posterior) -> Change:
         table, levels = self._table, self.levels
-        level = np.exp(levels.design @ belief.coefficients)
-        fitted = belief.trust * self._exposure * level * belief.ratio[table.item]
-        moved = levels.design[:, levels.steps] @ belief.coefficients[levels.steps]
-        return find_change(
-            table, levels, belief.trust * table.reward, fitted, moved, self._half_life
-        )
+        level = np.exp(levels.design @ posterior.coefficients)
+        fitted = posterior.events_per_reward * self._exposure * level * posterior.ratio[table.item]
+        moved = levels.design[:, levels.steps] @ posterior.coefficients[levels.steps]
+        events = posterior.events_per_reward * table.reward
+        return find_change(table, levels, events, fitted, moved, self._half_life)
 
     def _kept(self, events: Floats, earlier: Posterior | None) -> Floats:
         """The share of each group's events that still speaks of its item today.
@@ -178,35 +179,40 @@ class _Model:
         return kept
 
     def _solve(
-        self, coefficients: Floats, trust: Floats, noises: list[Noise], earlier: Posterior | None
+        self,
+        coefficients: Floats,
+        events_per_reward: Floats,
+        noises: list[Noise],
+        earlier: Posterior | None,
     ) -> Posterior:
         """Bounded Newton steps on the levels' coefficients."""
         table, design, weight = self._table, self.levels.design, self._weight
         precision, own_weight = 1 / self.levels.variance, weight[table.item]
-        exposure, events = trust * self._exposure, table.by_item(trust * table.reward)
-        heard = (trust * table.reward * own_weight) @ design
+        exposure, by_group = events_per_reward * self._exposure, events_per_reward * table.reward
+        events, observed = table.by_item(by_group), (by_group * own_weight) @ design
         variance = earlier.item_variance if earlier else self._usual_variance
-        due = exposure * np.exp(design @ coefficients)
-        expected = table.by_item(due)
-        leaning = np.zeros((len(coefficients), table.items))
+        mean_events = exposure * np.exp(design @ coefficients)
+        expected = table.by_item(mean_events)
+        sensitivity = np.zeros((len(coefficients), table.items))
         for done in range(MAX_STEPS):
             shape, scale = 1 / variance + events, 1 / variance / self._prior + expected
-            if len(due):
-                leaning[:, self._tried] = np.add.reduceat(design * due[:, None], self._starts).T
-            leaning /= scale
-            fitted = due * (shape / scale * weight)[table.item]
-            curvature = design.T * fitted @ design - leaning * (weight * shape) @ leaning.T
+            if len(mean_events):
+                slopes = design * mean_events[:, None]
+                sensitivity[:, self._tried] = np.add.reduceat(slopes, self._starts).T
+            sensitivity /= scale
+            fitted = mean_events * (shape / scale * weight)[table.item]
+            curvature = design.T * fitted @ design - sensitivity * (weight * shape) @ sensitivity.T
             curvature.flat[:: len(precision) + 1] += precision
             covariance: Floats = (
                 1 / curvature if len(precision) == 1 else np.linalg.inv(curvature).astype(float)
             )
             step = covariance @ (
-                heard - fitted @ design + precision * (self.levels.mean - coefficients)
+                observed - fitted @ design + precision * (self.levels.mean - coefficients)
             )
             stride = max(map(abs, step.tolist()))
             coefficients = coefficients + step / max(1, stride)
-            due = exposure * np.exp(design @ coefficients)
-            expected = table.by_item(due)
+            mean_events = exposure * np.exp(design @ coefficients)
+            expected = table.by_item(mean_events)
             if (done or earlier) and stride < SETTLED:
                 break
             if not done or (stride > ROUGH and done < MAX_STEPS // 3):
@@ -220,22 +226,22 @@ class _Model:
             expected,
             coefficients,
             covariance,
-            leaning,
+            sensitivity,
             variance,
             noises,
-            trust,
+            events_per_reward,
         )
 
     def _item_variance(self, events: Floats, expected: Floats) -> float:
-        """Between items: their squared residuals, less what chance explains."""
+        """Between items, by the method of moments: squared residuals, less what chance explains."""
         usual, scale = self._usual_variance, self._table.scale**2
         total = 1 + usual * expected
-        trust = self._weight / (total * total)
+        weight = self._weight / (total * total)
         # Fitting the level has already taken a share of each residual away.
-        say = self._weight * expected / total
-        free = trust - trust * say / (say.sum() or 1)
+        leverage = self._weight * expected / total
+        free = weight - weight * leverage / (leverage.sum() or 1)
         residual = events - expected
-        excess = trust.dot(residual * residual) - free.dot(events)
+        excess = weight.dot(residual * residual) - free.dot(events)
         precision = VARIANCE_PRIOR_ITEMS / usual**2
         estimate = (excess + precision * usual) / (free.dot(expected * expected) + precision)
         return min(MOST_VARIANCE * scale, max(LEAST_VARIANCE * scale, float(estimate)))
@@ -249,7 +255,7 @@ def _numbered(codes: Indices) -> Indices:
 
 
 def _mixture(steady: Posterior, changed: Posterior, probability: float) -> Posterior:
-    """One Gamma for each item, with about the mean and the variance of the two together."""
+    """Moment matching: for each item, one Gamma with about the mixture's mean and variance."""
     base = changed if probability > 0.5 else steady
     apart = np.log(changed.ratio * changed.level() / (steady.ratio * steady.level()))
     # Only what differs from the leader's own move bears on the choice.

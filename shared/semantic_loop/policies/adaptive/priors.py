@@ -15,7 +15,8 @@ PRIORS_MODEL, TEXT_MODEL, TASTES_MODEL = "pools", "wording", "tastes"
 class Curve(Model):
     log_shares: tuple[float, ...]
     """Of a result that is in, at a minute's age and at each doubling of it."""
-    doubt: float
+    sd: float
+    """Of the curve's error, as a multiple of the broad curve."""
 
 
 class Priors(Model):

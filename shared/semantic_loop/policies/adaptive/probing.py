@@ -1,4 +1,4 @@
-"""Looking for the minority that an item with a bad start may suit.
+"""Forced exploration, to find the minority that an item with a bad start may suit.
 
 The decision rule soon drops an item that fails most people. Its few results then cannot show that
 it suits the rest, so no context model would ever form.

@@ -32,13 +32,8 @@ def is_filter(pool: Pool) -> bool:
 
 def matches(pool: Pool) -> list[bool]:
     """Which candidates are about as close as the closest; all of them if none is."""
-    keep = (
-        []
-        if pool.matched_by is None
-        else _by_vector(pool)
-        if pool.matched_by == "vector"
-        else _by_keywords(pool)
-    )
+    match = _by_vector if pool.matched_by == "vector" else _by_keywords
+    keep = match(pool) if pool.matched_by else []
     return keep if any(keep) else [True] * len(pool.candidates)
 
 

@@ -19,7 +19,7 @@ from semantic_loop.models.outcomes import OutcomeSignal
 from semantic_loop.policies.adaptive.basis import weights_of
 from semantic_loop.policies.adaptive.constants import FEW_ACTS, WHOLE_AUDIENCE
 
-_EXPOSURES = ("views", "impressions")
+EXPOSURES = ("views", "impressions")
 _AVERAGE = "avg_watch_seconds"
 _ENGAGEMENT = {name: INTERACTION_SHARE * weight for name, weight in INTERACTION_WEIGHTS.items()}
 _ONCE_PER_VIEW = (*INTERACTION_WEIGHTS, "follows", "unsubscribes")
@@ -42,7 +42,7 @@ class Reward(NamedTuple):
 
 def reward_of(outcome: OutcomeSignal, final_score: float, objective: Objective) -> Reward:
     counts, weights = outcome.metrics.counts(), weights_of(objective)
-    if weights and (counts.keys() & {*weights, *_EXPOSURES} or not outcome.rated):
+    if weights and (counts.keys() & {*weights, *EXPOSURES} or not outcome.rated):
         return _weighted(counts, weights)
     seen = exposures(outcome.metrics)
     if outcome.rated or objective == "final_score":
@@ -70,9 +70,7 @@ def is_amount(metric: str, count: float) -> bool:
 
 def _weighted(counts: Mapping[str, float], weights: Mapping[str, float]) -> Reward:
     # A metric that is itself the aim cannot also be the denominator.
-    seen = next(
-        (counts[name] for name in _EXPOSURES if counts.get(name) and name not in weights), 0
-    )
+    seen = next((counts[name] for name in EXPOSURES if counts.get(name) and name not in weights), 0)
     exposure = max(1.0, seen)
     amount = variance = 0.0
     impossible = None

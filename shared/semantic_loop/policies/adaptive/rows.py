@@ -9,6 +9,7 @@ from operator import mul
 from typing import TypeAlias
 
 from semantic_loop.core.rules.cells import (
+    BOOKKEEPING,
     DAY,
     OPEN_BASIS,
     PERIOD,
@@ -56,8 +57,7 @@ def total(rows: Iterable[Row], column: int) -> float:
     return sum([row[3][column] for row in rows])
 
 
-def mass_of(rows: Iterable[Row]) -> float:
-    """Their rewards, gains and losses alike."""
+def absolute_reward(rows: Iterable[Row]) -> float:
     return sum([abs(row[3][REWARD]) for row in rows])
 
 
@@ -65,8 +65,7 @@ def mass_of(rows: Iterable[Row]) -> float:
 def _placed(key: str, today: int) -> tuple[Cell, tuple[int, int] | None]:
     """The cell and, if it holds results, its period."""
     cell = cell_of(key)
-    is_result = cell.kind not in ("totals", "guarded", "impossible")
-    return cell, period_of(cell.merges, cell.start, today) if is_result else None
+    return cell, None if cell.kind in BOOKKEEPING else period_of(cell.merges, cell.start, today)
 
 
 def _from_first_format(

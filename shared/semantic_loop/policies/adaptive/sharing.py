@@ -1,4 +1,8 @@
-"""Sharing a wave of people: batched Thompson sampling, sharpened as the end comes near."""
+"""Sharing a wave of people: batched Thompson sampling, sharpened as the end comes near.
+
+Each item's share is a power of its chance of being best. At the power 1, that is the probability
+matching of Thompson (1933).
+"""
 
 import math
 from collections.abc import Sequence
@@ -39,7 +43,7 @@ def share(config: LoopConfig, pool: Pool, waves_left: float | None, now: datetim
         own = odds / odds.sum()
         shares = (1 - FLOOR) * own + FLOOR / len(places)
     choices = [
-        found.estimates.choice(
+        found.explainer.choice(
             at,
             [other for other in places if other != at],
             float(shares[rank]),
@@ -57,7 +61,10 @@ def _is_unheard(candidate: Candidate) -> bool:
 
 
 def _log_chances_of_best(items: Sequence[ItemBelief], exploration: float) -> Floats:
-    """With each log rate taken as normal, less what it shares with its rival's."""
+    """By quadrature, with each log rate taken as normal, less what it shares with its rival's.
+
+    Unlike `estimates.chances_of_best` it works in logs, which keeps the tails that a power raises.
+    """
     mean = np.log([item.ratio for item in items])
     sd = exploration * np.sqrt(
         [1 / item.shape + max(0, item.level_variance - item.shared_variance) for item in items]

@@ -36,8 +36,8 @@ class Table:
     variance: Floats
     squared_exposure: Floats
     maturity: Floats
-    maturity_doubt: Floats
-    pieced: Flags
+    maturity_sd: Floats
+    sum_only: Flags
     offset: list[float]
     """By channel: what was added to each exposure's reward, so that no rate is negative."""
     share: list[float]
@@ -45,9 +45,9 @@ class Table:
     scale: float
     """How far log rates can differ, beside a pool with no offset and no stand-in for silence."""
 
-    def shown(self, rate: float, channel: int = 0) -> float:
-        """A rate of the model, in the objective's own terms."""
-        return (rate - self.offset[channel]) / self.share[channel]
+    def shown(self, rate: float) -> float:
+        """A rate of the model on the busiest channel, in the objective's own terms."""
+        return (rate - self.offset[0]) / self.share[0]
 
     def by_item(self, values: Floats) -> Floats:
         return sum_by(self.item, values, self.items)
@@ -70,7 +70,7 @@ def tabulate(
             place[key[1][1]],
             *sums[:DELAYED],
             *each.maturity.get(key, (1, 0)),
-            key in each.pieced,
+            key in each.sum_only,
         )
         for at, each in enumerate(channels)
         for key, sums in each.groups.items()
@@ -79,7 +79,7 @@ def tabulate(
     columns = np.array(rows, dtype=float).reshape(-1, 14).T.copy()
     item, channel, period = columns[:3].astype(np.intp)
     outcomes, weight, exposure, reward, squares, variance, squared, dated = columns[3:11]
-    maturity, doubt, pieced = columns[11:]
+    maturity, maturity_sd, sum_only = columns[11:]
 
     offset, scale = [0.0] * len(channels), channels[0].informative
     for at, each in enumerate(channels):
@@ -109,8 +109,8 @@ def tabulate(
         variance=variance,
         squared_exposure=squared,
         maturity=maturity,
-        maturity_doubt=doubt,
-        pieced=pieced > 0,
+        maturity_sd=maturity_sd,
+        sum_only=sum_only > 0,
         offset=offset,
         share=share,
         scale=scale,

@@ -43,23 +43,19 @@ def adjust(
         return None
     # An item's own effects come from its results. Until it has them, they come from its wording.
     new = [c for c in candidates if model.items.get(c.item.id, 0) < TASTE_LIFE]
-    guessed = (
+    by_words = (
         Tastes.from_stored(tastes or {}).effects([c.item.content for c in new], pool.context)
         if tastes and new
         else []
     )
-    by_wording = dict(zip((c.item.id for c in new), guessed, strict=False))
+    by_wording = dict(zip((c.item.id for c in new), by_words, strict=False))
     if model.items:
         return _by_model(belief, candidates, open_to, model, pool.context, by_wording)
-    say = 1 / (1 + (model.results / TASTE_LIFE) ** 2)
-    parts = [{name: say * each for name, each in by_wording[c.item.id].items()} for c in candidates]
-    items = [
-        _scaled(
-            item,
-            item.ratio * math.exp(clamp(sum(own.values()), -MOST_TEXT_EFFECT, MOST_TEXT_EFFECT)),
-        )
-        for item, own in zip(belief.items, parts, strict=True)
+    weight = 1 / (1 + (model.results / TASTE_LIFE) ** 2)
+    parts = [
+        {name: weight * each for name, each in by_wording[c.item.id].items()} for c in candidates
     ]
+    items = [_shifted(item, own) for item, own in zip(belief.items, parts, strict=True)]
     return Adjusted(belief._replace(items=items), None, parts)
 
 
@@ -84,36 +80,37 @@ def _by_model(
     context: PickContext,
     by_wording: Mapping[str, dict[str, float]],
 ) -> Adjusted:
-    """An upper confidence bound on each item's reward in this context."""
+    """An upper confidence bound on each item's reward in this context, as in LinUCB (Li et al.,
+    2010), but with the weights' covariance taken as diagonal."""
     found, place = model.predict(context), {item: at for at, item in enumerate(model.items)}
-    means, own_doubts, doubts = (each.tolist() for each in found[:3])
+    means, item_variances = found.mean.tolist(), found.item_variance.tolist()
+    context_variances = found.context_variance.tolist()
     effects = {name: each.tolist() for name, each in found.parts.items()}
     unit, usual = model.unit, sum(means) / len(means)
     items, values, parts = [], {}, []
     for at, (candidate, item) in enumerate(zip(candidates, belief.items, strict=True)):
         seen = model.items.get(candidate.item.id, 0)
-        say = 1 / (1 + seen / LEAST_RESULTS)
-        own = {n: say * unit * e for n, e in by_wording.get(candidate.item.id, {}).items()}
+        weight = 1 / (1 + seen / LEAST_RESULTS)
+        own = {n: weight * unit * e for n, e in by_wording.get(candidate.item.id, {}).items()}
         if (known := place.get(candidate.item.id)) is None:
             mean = usual + unit * (item.ratio - 1) + sum(own.values())
             tries = candidate.aggregate.attempts + candidate.pending
-            own_doubt, doubt = 1 / (1 / model.untried_variance + tries), max(doubts)
+            item_variance = 1 / (1 / model.untried_variance + tries)
+            context_variance = max(context_variances)
         else:
-            mean, own_doubt, doubt = (
-                means[known] + sum(own.values()),
-                own_doubts[known],
-                doubts[known],
-            )
-            own_doubt /= 1 + min(candidate.pending, seen) / (seen + 1)
+            mean = means[known] + sum(own.values())
+            item_variance, context_variance = item_variances[known], context_variances[known]
+            item_variance /= 1 + min(candidate.pending, seen) / (seen + 1)
             own |= {name: own.get(name, 0) + each[known] for name, each in effects.items()}
         ratio, rate = model.ratio(mean), model.rate(mean) / belief.reward_per_unit
-        shape = (ratio * unit) ** 2 / (own_doubt + doubt)
+        shape = (ratio * unit) ** 2 / (item_variance + context_variance)
         items.append(item._replace(ratio=ratio, shape=shape, rate=rate))
-        bonus = math.sqrt(ITEM_OPTIMISM**2 * own_doubt + CONTEXT_OPTIMISM**2 * doubt)
+        bonus = math.sqrt(ITEM_OPTIMISM**2 * item_variance + CONTEXT_OPTIMISM**2 * context_variance)
         values[at] = 1 + (mean + bonus) / unit
         parts.append(own)
     return Adjusted(belief._replace(items=items), {at: values[at] for at in open_to}, parts)
 
 
-def _scaled(item: ItemBelief, ratio: float) -> ItemBelief:
+def _shifted(item: ItemBelief, effects: Mapping[str, float]) -> ItemBelief:
+    ratio = item.ratio * math.exp(clamp(sum(effects.values()), -MOST_TEXT_EFFECT, MOST_TEXT_EFFECT))
     return item._replace(ratio=ratio, rate=item.rate and item.rate * ratio / item.ratio)

@@ -13,24 +13,23 @@ from semantic_loop.models.metrics import Objective
 from semantic_loop.policies.adaptive.arrays import Floats
 from semantic_loop.policies.adaptive.constants import (
     CONTEXT_ITEMS,
-    LEAST_GAIN,
-    LEAST_MEANING_GAIN,
+    LEAST_LOG_BF,
+    LEAST_MESSAGE_LOG_BF,
     LEAST_RESULTS,
     MANY_MESSAGES,
     MESSAGE_AXES,
     NEGLIGIBLE,
+    NEUTRAL_SCORE,
     OLD_POOL,
+    OUTLIER_RATIO,
     RARE_SHARE,
     SIZE_STEP,
     USUAL_VARIANCE,
-    WILD,
 )
 from semantic_loop.policies.adaptive.contextual.features import Reader, choose_features, unpacked
 from semantic_loop.policies.adaptive.contextual.model import ContextModel, pack
 from semantic_loop.policies.adaptive.contextual.regression import Problem, solve
 from semantic_loop.policies.adaptive.contextual.segments import find_segments
-
-_NEUTRAL = 0.5
 
 
 class Fitted(NamedTuple):
@@ -57,16 +56,16 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     if len(results) < LEAST_RESULTS or len(ids) < 2:
         return blank
     rate, weight = rates_of(results), _weights(results, half_life)
-    centre = float(np.average(rate, weights=weight))
-    spread = math.sqrt(np.average((rate - centre) ** 2, weights=weight))
+    reward_mean = float(np.average(rate, weights=weight))
+    reward_sd = math.sqrt(np.average((rate - reward_mean) ** 2, weights=weight))
     features = choose_features(results)
     given, (space, mean_vector, axes, along) = Reader(features).read(results), _meaning(results)
-    if spread <= 1e-9 * abs(centre) or not (features or axes.size):
+    if reward_sd <= 1e-9 * abs(reward_mean) or not (features or axes.size):
         return blank
     means = np.nanmean(given, axis=0)
     design = np.hstack([np.ones((len(results), 1)), np.nan_to_num(given - means), along])
     item = np.array([place[result.item_id] for result in results])
-    reward = (rate - centre) / spread
+    reward = (rate - reward_mean) / reward_sd
 
     groups = [
         ("constant", ""),
@@ -76,7 +75,7 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     distinct = list(dict.fromkeys(groups))
     families = list(dict.fromkeys(kind for kind, _ in distinct))
     rows = [(design[item == at], weight[item == at], reward[item == at]) for at in range(len(ids))]
-    item_variance = min(1.0, max(0.01, USUAL_VARIANCE * (centre / spread) ** 2))
+    item_variance = min(1.0, max(0.01, USUAL_VARIANCE * (reward_mean / reward_sd) ** 2))
     solution = solve(
         Problem(
             gram=np.array([x.T * w @ x for x, w, _ in rows]),
@@ -89,7 +88,7 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
         )
     )
     many_messages = along.any(axis=1).sum() >= MANY_MESSAGES
-    if solution.gain < (LEAST_MEANING_GAIN if many_messages else LEAST_GAIN):
+    if solution.log_bayes_factor < (LEAST_MESSAGE_LOG_BF if many_messages else LEAST_LOG_BF):
         return blank
 
     # An attribute that does not tell items apart is left out.
@@ -105,8 +104,8 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     model = ContextModel(
         results=len(results),
         items=dict(zip(ids, np.bincount(item, weight).tolist(), strict=True)),
-        centre=centre,
-        spread=spread,
+        reward_mean=reward_mean,
+        reward_sd=reward_sd,
         bounds=(float(rate.min()), float(rate.max())),
         untried_variance=item_variance,
         overall_variances=tuple(solution.covariance[:, 0, 0].tolist()),
@@ -123,12 +122,12 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
 
 
 def rates_of(results: Sequence[PickResult]) -> Floats:
-    """Each one's reward per exposure, with the wild ones capped."""
+    """Each one's reward per exposure, winsorised."""
     rate = np.array([result.reward / result.exposure for result in results])
     if any(r.source == "signals" and r.reward < 0.999 * r.exposure for r in results):
-        rate[[result.source == "silence" for result in results]] = _NEUTRAL
+        rate[[result.source == "silence" for result in results]] = NEUTRAL_SCORE
     sizes = np.abs(rate[rate != 0])
-    cap = WILD * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
+    cap = OUTLIER_RATIO * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
     return rate.clip(-cap, cap)
 
 
@@ -152,9 +151,8 @@ def _meaning(results: Sequence[PickResult]) -> tuple[str | None, Floats, Floats,
     vectors = np.array([unpacked(results[at].vector or "") for at in rows])
     mean = vectors.mean(axis=0)
     vectors -= mean
-    axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1][
-        :, : min(MESSAGE_AXES, len(rows) // 4)
-    ]
+    broadest_first = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]
+    axes = broadest_first[:, : min(MESSAGE_AXES, len(rows) // 4)]
     along = np.zeros((len(results), axes.shape[1]))
     along[rows] = vectors @ axes
     return newest.space, mean, axes, along

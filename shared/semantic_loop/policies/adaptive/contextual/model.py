@@ -41,11 +41,10 @@ class ContextModel(Model):
     """These three are of the last fit by `learn`. See `ContextState`."""
     items: dict[str, float] = Field(default_factory=dict)
     """The weight of each one's results. Empty while context has shown no effect."""
-    centre: float = 0
-    spread: float = 1
-    """The reward's mean and standard deviation."""
+    reward_mean: float = 0
+    reward_sd: float = 1
     bounds: tuple[float, float] = (0, 1)
-    """Its least and its greatest."""
+    """The least reward and the greatest."""
     untried_variance: float = 0
     overall_variances: tuple[float, ...] = ()
     """Of each item's mean over the whole audience."""
@@ -67,12 +66,12 @@ class ContextModel(Model):
 
     def rate(self, mean: float) -> float:
         """A prediction as a reward. A linear one can overshoot what is possible."""
-        return clamp(self.centre + self.spread * mean, *self.bounds)
+        return clamp(self.reward_mean + self.reward_sd * mean, *self.bounds)
 
     @property
     def unit(self) -> float:
         """The pool's usual reward, in standard deviations."""
-        return max(abs(self.centre), self.spread / 10) / self.spread
+        return max(abs(self.reward_mean), self.reward_sd / 10) / self.reward_sd
 
     def ratio(self, mean: float) -> float:
         """A prediction as a multiple of the usual reward."""
@@ -80,7 +79,7 @@ class ContextModel(Model):
 
     def overall(self) -> dict[str, tuple[float, float]]:
         """By item, its mean over the whole audience, and the standard deviation of that."""
-        means = self._table()[1 : 1 + len(self.items), 0].tolist() if self.items else []
+        means = self.item_weights()[:, 0].tolist() if self.items else []
         rows = zip(self.items, means, self.overall_variances, strict=True)
         return {item: (mean, variance**0.5) for item, mean, variance in rows}
 
@@ -90,27 +89,34 @@ class ContextModel(Model):
         parts = {
             name: weights[:, 1:][:, own] @ offsets[own] for name, own in self._columns().items()
         }
-        doubt = variances[:, 1:] @ offsets**2
+        variance = variances[:, 1:] @ offsets**2
         if by_meaning.any():
             parts[MESSAGE] = parts.get(MESSAGE, 0) + by_meaning
-            doubt = doubt + self.message_variances
+            variance = variance + self.message_variances
         sent = {*context.attributes, *([MESSAGE] if context.words or context.vector else [])}
         named = {name: part for name, part in parts.items() if name in sent and part.any()}
-        return Prediction(weights[:, 0] + sum(parts.values()), variances[:, 0], doubt, named)
+        return Prediction(weights[:, 0] + sum(parts.values()), variances[:, 0], variance, named)
 
     def expected_rates(self, contexts: Sequence[PickResult]) -> dict[str, list[float]]:
         """By item, its reward per exposure in each context. Empty if context has no effect."""
         if not self.items:
             return {}
-        weights = self._table()[1 : 1 + len(self.items)]
+        weights = self.item_weights()
         means = (
             weights[:, 0] + self._offsets(contexts) @ weights[:, 1:].T + self._by_meaning(contexts)
         )
-        rates = (self.centre + self.spread * means.T).clip(*self.bounds)
+        rates = (self.reward_mean + self.reward_sd * means.T).clip(*self.bounds)
         return dict(zip(self.items, rates.tolist(), strict=True))
 
+    def item_weights(self) -> Floats:
+        """A row for each item, with its constant first."""
+        return self._table()[1 : 1 + len(self.items)]
+
+    def feature_means(self) -> Floats:
+        return self._table()[0, 1:]
+
     def _table(self) -> Floats:
-        return unpack(self.weights).reshape(1 + 2 * len(self.items), -1)
+        return _unpack(self.weights).reshape(1 + 2 * len(self.items), -1)
 
     def _columns(self) -> dict[str, list[int]]:
         columns = defaultdict(list)
@@ -124,7 +130,7 @@ class ContextModel(Model):
         An attribute that is missing, or has a new value, is taken to be average; unless the
         results often had none of its values either, and so show what that means.
         """
-        features, means = [*map(Feature._make, self.features)], self._table()[0, 1:]
+        features, means = [*map(Feature._make, self.features)], self.feature_means()
         given = Reader(features).read(contexts, means)
         offsets = given - means
         for name, own in self._columns().items():
@@ -140,7 +146,7 @@ class ContextModel(Model):
         """What each message's embedding adds for each item."""
         added = np.zeros((len(contexts), len(self.items)))
         if self.directions:
-            directions = unpack(self.directions, "<f2").reshape(1 + len(self.items), -1)
+            directions = _unpack(self.directions, "<f2").reshape(1 + len(self.items), -1)
             for row, context in zip(added, contexts, strict=True):
                 vector = unpacked(context.vector) if context.vector else np.zeros(0)
                 if context.space == self.space and len(vector) == directions.shape[1]:
@@ -152,5 +158,5 @@ def pack(values: Floats, dtype: str = "<f4") -> str:
     return b64encode(values.astype(dtype).tobytes()).decode()
 
 
-def unpack(packed: str, dtype: str = "<f4") -> Floats:
+def _unpack(packed: str, dtype: str = "<f4") -> Floats:
     return np.frombuffer(b64decode(packed), dtype=dtype).astype(float)

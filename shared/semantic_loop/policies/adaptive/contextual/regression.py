@@ -1,9 +1,10 @@
-"""A linear model for each item, around one that all share.
+"""A hierarchical linear model: one for each item, around one that all share.
 
     reward = x·(shared + own[item]) + noise        own[item] ~ Normal(0, variances)
 
-The variances maximise the marginal likelihood, by MacKay's updates. So the effects of an attribute
-that changes nothing shrink to zero, and the rest grow only as far as the results demand.
+The variances maximise the marginal likelihood, by the updates of MacKay (1992). This is automatic
+relevance determination: the effects of an attribute that changes nothing shrink to zero, and the
+rest grow only as far as the results demand.
 """
 
 import math
@@ -37,9 +38,7 @@ class Solution(NamedTuple):
     """Of each item's own weights, given the shared ones."""
     precision: Floats
     """The diagonal of its inverse."""
-    variances: Floats
-    noise: float
-    gain: float
+    log_bayes_factor: float
     """The log Bayes factor against a model in which context moves all items alike."""
 
 
@@ -49,7 +48,7 @@ class _Fit(NamedTuple):
     covariance: Floats
     shared_determined: Floats
     own_determined: Floats
-    """By column: how many weights the data have settled, and not the prior."""
+    """By column, the effective number of parameters: those that the data settle, not the prior."""
     residual: float
     log_evidence: float
 
@@ -68,12 +67,12 @@ def solve(problem: Problem) -> Solution:
         own[1:] = _variances(problem, (fit.own**2).sum(axis=0), fit.own_determined)[1:]
     fit = _fit(problem, shared, own, noise)
     precision = np.einsum("kjj->kj", problem.gram) / noise + 1 / own
-    gain = fit.log_evidence - _log_evidence_alike(problem, shared + own)
-    return Solution(fit.shared, fit.own, fit.covariance, precision, own, noise, gain)
+    log_bayes_factor = fit.log_evidence - _log_evidence_alike(problem, shared + own)
+    return Solution(fit.shared, fit.own, fit.covariance, precision, log_bayes_factor)
 
 
 def _fit(problem: Problem, shared: Floats, own: Floats, noise: float) -> _Fit:
-    """The exact posterior, with each item's own weights eliminated first."""
+    """The exact posterior, by the Schur complement of the items' own weights."""
     gram, moments = problem.gram / noise, problem.moments / noise
     own_precision = gram + np.diag(1 / own)
     covariance = np.linalg.inv(own_precision).astype(float)
@@ -92,7 +91,7 @@ def _fit(problem: Problem, shared: Floats, own: Floats, noise: float) -> _Fit:
         np.linalg.slogdet(own_precision)[1].sum() + np.linalg.slogdet(shared_precision)[1]
     )
     log_determinant += len(gram) * np.log(own).sum() + np.log(shared).sum()
-    misfit = (problem.squares - explained) / noise + problem.weight * math.log(noise)
+    deviance = (problem.squares - explained) / noise + problem.weight * math.log(noise)
     return _Fit(
         common,
         weights,
@@ -100,7 +99,7 @@ def _fit(problem: Problem, shared: Floats, own: Floats, noise: float) -> _Fit:
         1 - shared_covariance.diagonal() / shared,
         (1 - variance / own).sum(axis=0),
         max(0.0, problem.squares - 2 * explained + fitted),
-        -float(misfit + log_determinant) / 2,
+        -float(deviance + log_determinant) / 2,
     )
 
 
@@ -129,8 +128,9 @@ def _log_evidence_alike(problem: Problem, shared: Floats) -> float:
         precision = gram / noise + np.diag(1 / variances)
         covariance = np.linalg.inv(precision)
         weights = covariance @ moments / noise
-        misfit = (problem.squares - weights @ moments) / noise + problem.weight * math.log(noise)
-        best = max(best, -(misfit + np.linalg.slogdet(precision)[1] + np.log(variances).sum()) / 2)
+        deviance = (problem.squares - weights @ moments) / noise + problem.weight * math.log(noise)
+        log_evidence = -(deviance + np.linalg.slogdet(precision)[1] + np.log(variances).sum()) / 2
+        best = max(best, log_evidence)
         determined = 1 - covariance.diagonal() / variances
         residual = problem.squares - 2 * weights @ moments + weights @ gram @ weights
         noise = (max(0, residual) + 1) / (max(0, problem.weight - determined.sum()) + 1)

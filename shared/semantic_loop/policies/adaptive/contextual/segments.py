@@ -21,8 +21,9 @@ def find_segments(
     ids: Sequence[str],
     model: ContextModel,
 ) -> list[Segment]:
-    """The surest first, with false discoveries held by Benjamini and Hochberg's rule.
+    """The surest first, at the false discovery rate of Benjamini and Hochberg (1995).
 
+    Each p-value has a Bonferroni correction for the rivals that its best item was chosen from.
     A segment's rates are the model's, averaged over its members. So they allow for the other
     attributes, by which the loop chose what each member was served.
     """

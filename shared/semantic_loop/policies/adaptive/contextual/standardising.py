@@ -1,4 +1,4 @@
-"""What each item would earn if the whole audience were served it.
+"""Regression standardisation: what each item would earn if the whole audience were served it.
 
 In context, an item is served to the people whom it suits. Its own results then tell as much about
 them as about it, and can put the worst item first.
@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from semantic_loop.core.rules.cells import DAY
 from semantic_loop.models.estimates import ItemEstimate
 from semantic_loop.policies.adaptive.constants import WINNER
 from semantic_loop.policies.adaptive.contextual.model import ContextModel
@@ -23,7 +24,7 @@ def standardise(
 ) -> dict[str, ItemEstimate]:
     """The model's estimates for the items that it knows, unless context is no longer sent."""
     known = {id: each for id, each in model.overall().items() if id in estimates}
-    heard = (estimates[id].candidate.last_heard.timestamp() / 86_400 for id in known)
+    heard = (estimates[id].candidate.last_heard.timestamp() / DAY for id in known)
     if not known or max(heard) - model.last_day > half_life:
         return dict(estimates)
     items = list(estimates.values())
@@ -50,8 +51,8 @@ def standardise(
 def _own(estimate: ItemEstimate, model: ContextModel) -> tuple[float, float]:
     """The mean and the standard deviation of an item's own rate, on the model's scale."""
     unit = estimate.reward_per_unit
-    sd = unit * (estimate.high - estimate.low) / (2 * Z90 * model.spread)
-    return (unit * estimate.rate - model.centre) / model.spread, max(sd, _LEAST_SD)
+    sd = unit * (estimate.high - estimate.low) / (2 * Z90 * model.reward_sd)
+    return (unit * estimate.rate - model.reward_mean) / model.reward_sd, max(sd, _LEAST_SD)
 
 
 def _by_model(estimate: ItemEstimate, model: ContextModel, mean: float, sd: float) -> ItemEstimate:

@@ -16,7 +16,7 @@ from semantic_loop.models.base import Model
 from semantic_loop.models.contexts import PickContext
 from semantic_loop.policies.adaptive.constants import TASTE_RIDGE, TASTE_WORDS, TASTES
 from semantic_loop.policies.adaptive.contextual.features import Feature, Reader
-from semantic_loop.policies.adaptive.contextual.model import ContextModel, unpack
+from semantic_loop.policies.adaptive.contextual.model import ContextModel
 
 
 class Tastes(Model):
@@ -49,16 +49,11 @@ def fit_tastes(models: Iterable[ContextModel], texts: Mapping[str, str]) -> Tast
     effects = defaultdict[Feature, list[tuple[frozenset[str], float]]](list)
     means = defaultdict(list)
     for model in (model for model in models if model.items):
-        table = unpack(model.weights).reshape(1 + 2 * len(model.items), -1)[:, 1:]
-        weights = table[1 : 1 + len(model.items)]
-        relative = (
-            (weights - weights.mean(axis=0))
-            * model.spread
-            / max(abs(model.centre), model.spread / 10)
-        )
+        weights = model.item_weights()[:, 1:]
+        relative = (weights - weights.mean(axis=0)) / model.unit
         wording = [terms(texts.get(item, "")) for item in model.items]
         for feature, mean, column in zip(
-            model.features, table[0].tolist(), relative.T.tolist(), strict=True
+            model.features, model.feature_means().tolist(), relative.T.tolist(), strict=True
         ):
             effects[Feature._make(feature)] += zip(wording, column, strict=True)
             means[Feature._make(feature)].append(mean)

@@ -25,7 +25,7 @@ from semantic_loop.policies.adaptive.constants import (
     SIMILAR,
     SKETCH,
     TESTED_SHARE,
-    UNKNOWN_SPREAD,
+    UNKNOWN_SD,
 )
 from semantic_loop.policies.adaptive.estimates import Z90
 from semantic_loop.policies.adaptive.history import Examples, Typical
@@ -39,7 +39,7 @@ class Account(Model):
     posts: int = 0
     """How many of the text model's posts are this tribe's, of any kind."""
     typical: Typical | None = None
-    spread: tuple[float, float] = (-Z90 * UNKNOWN_SPREAD, Z90 * UNKNOWN_SPREAD)
+    error_range: tuple[float, float] = (-Z90 * UNKNOWN_SD, Z90 * UNKNOWN_SD)
     """Between these lie nine in ten of the model's errors, in log rate."""
     trust: Trust = Field(default_factory=Trust)
     item_ids: SkipValidation[list[str]] = Field(default_factory=list)
@@ -75,16 +75,16 @@ def learn_wording(
     by_id = {candidate.item.id: candidate for candidate in tried}
     read = {item.id: Text.of(item, by_id[item.id].evidence) for item in items}
     texts = [read[item_id] for item_id in examples.item_ids]
-    model, foreseen = TextModel(), np.full(len(texts), np.nan)
+    model, predicted = TextModel(), np.full(len(texts), np.nan)
     if len(texts) >= LEAST_EXAMPLES:
-        model, foreseen = fit_text(texts, examples, item_variance, _latest(examples))
+        model, predicted = fit_text(texts, examples, item_variance, _latest(examples))
     accounts: dict[str, Model] = {}
     sizes = np.bincount(examples.pool)
     pools = np.split(np.argsort(examples.pool, kind="stable"), sizes.cumsum()[:-1])
     posts = Counter(by_id[item_id].item.tribe for item_id in examples.item_ids)
     for own in sorted(pools, key=len):  # Of a tribe's kinds, the one with the most posts stands.
         tribe = by_id[examples.item_ids[own[0]]].item.tribe
-        account = _account(examples, own, texts, foreseen)
+        account = _account(examples, own, texts, predicted)
         accounts[ACCOUNT_MODEL + tribe] = account.replace(posts=posts[tribe])
         accounts[TRUST_MODEL + tribe] = account.trust.replace(tribe=tribe).summarised()
     return model, accounts
@@ -95,19 +95,18 @@ def _latest(examples: Examples) -> Flags:
     held_out = np.zeros(len(examples.pool), dtype=bool)
     for pool in np.flatnonzero(np.bincount(examples.pool) * TESTED_SHARE >= LEAST_TESTED):
         own = np.flatnonzero(examples.pool == pool)
-        held_out[
-            own[np.argsort(examples.day[own], kind="stable")[-int(TESTED_SHARE * len(own)) :]]
-        ] = True
+        in_order = own[np.argsort(examples.day[own], kind="stable")]
+        held_out[in_order[-int(TESTED_SHARE * len(own)) :]] = True
     return held_out
 
 
-def _account(examples: Examples, own: Indices, texts: Sequence[Text], foreseen: Floats) -> Account:
+def _account(examples: Examples, own: Indices, texts: Sequence[Text], predicted: Floats) -> Account:
     """From one pool's examples, at the places `own`."""
     own = own[np.argsort(examples.day[own], kind="stable")]
     log_ratio = examples.log_rate[own] - np.median(examples.log_rate[own])
-    tested = ~np.isnan(foreseen[own])
+    tested = ~np.isnan(predicted[own])
     # With no test, the model is not counted on to explain anything.
-    errors = (log_ratio - foreseen[own])[tested] if tested.sum() >= 4 * LEAST_TESTED else log_ratio
+    errors = (log_ratio - predicted[own])[tested] if tested.sum() >= 4 * LEAST_TESTED else log_ratio
     # Quantiles of few errors are too close together, and tomorrow's level is not today's.
     low, high = np.quantile(errors, _TAILS) * (1 + 1 / math.sqrt(len(errors)))
     latest = [texts[at] for at in own[-LIBRARY:]]
@@ -116,21 +115,21 @@ def _account(examples: Examples, own: Indices, texts: Sequence[Text], foreseen: 
     sketches *= 127 / np.abs(sketches).max(axis=1, keepdims=True).clip(1e-9)
     account = Account(
         typical=examples.typical[examples.pool[own[0]]],
-        trust=_trust(log_ratio[tested], foreseen[own][tested]).replace(posts=len(own)),
+        trust=_trust(log_ratio[tested], predicted[own][tested]).replace(posts=len(own)),
         item_ids=[examples.item_ids[at] for at in own[-LIBRARY:]],
         log_ratios=log_ratio[-LIBRARY:].round(3).tolist(),
         sketches=b64encode(sketches.round().astype(np.int8).tobytes()).decode(),
         space=space,
     )
-    spread = min(0.0, float(low)), max(0.0, float(high))
-    return account.replace(spread=spread) if len(own) >= LEAST_ACCOUNT else account
+    error_range = min(0.0, float(low)), max(0.0, float(high))
+    return account.replace(error_range=error_range) if len(own) >= LEAST_ACCOUNT else account
 
 
-def _trust(actual: Floats, foreseen: Floats) -> Trust:
+def _trust(actual: Floats, predicted: Floats) -> Trust:
     """Both are in the order of time, and each post is paired with the next few."""
     gaps = range(1, min(PAIR_REACH + 1, len(actual)))
     pairs = [
-        (np.sign(actual[n:] - actual[:-n]), np.sign(foreseen[n:] - foreseen[:-n])) for n in gaps
+        (np.sign(actual[n:] - actual[:-n]), np.sign(predicted[n:] - predicted[:-n])) for n in gaps
     ]
     truth, guess = map(np.concatenate, zip(*pairs, strict=True)) if pairs else (np.zeros(0),) * 2
     if not truth.any():

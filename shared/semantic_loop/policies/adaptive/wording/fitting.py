@@ -13,7 +13,6 @@ from semantic_loop.policies.adaptive.constants import (
     BROAD_AXIS_POWER,
     DIRECTIONS,
     ERA_POOLS,
-    GRAM_AXIS_POWER,
     GRAM_DIRECTIONS,
     GRAMS,
     LEAST_LEVEL_VARIANCE,
@@ -37,7 +36,7 @@ _TOKENS, _LENGTH, _MEANING, _GRAMS, _STYLE, _TRAITS = range(6)
 
 class TextFit(NamedTuple):
     model: TextModel
-    foreseen: Floats
+    predicted: Floats
     """For the examples that were held out, what the others alone say. NaN for the rest."""
 
 
@@ -58,8 +57,8 @@ def fit_text(
     means = features.mean(axis=0)
     features -= means
 
-    # Each block is scaled to a total variance of 1. Within one, a rare word gets a little more
-    # room than a common one.
+    # Each block is scaled to a total variance of 1. Within one, a rare word has a slightly wider
+    # prior than a common one.
     scale = np.ones(len(block))
     scale[block == _TOKENS] = means[block == _TOKENS] ** -RARE_WORD_POWER
     variance = np.einsum("ij,ij->j", features, features) / len(texts) * scale**2
@@ -71,21 +70,20 @@ def fit_text(
     group = block.copy()
     group[block == _TRAITS] += np.unique(names, return_inverse=True)[1]
     kind = np.minimum(np.arange(max(group.max(), _TRAITS) + 1), _TRAITS)
-    usual, say = item_variance * np.array(TEXT_SHARES)[kind], np.array(TEXT_PRIOR_WEIGHTS)[kind]
+    usual = item_variance * np.array(TEXT_SHARES)[kind]
+    prior_weight = np.array(TEXT_PRIOR_WEIGHTS)[kind]
     gram = _normal_equations(features, examples, item_variance)
-    scaled, penalty = _ridge(gram, group, usual, say, len(texts) - examples.pool.max() - 1)
-    foreseen = np.full(len(texts), np.nan)
+    scaled, penalty = _ridge(gram, group, usual, prior_weight, len(texts) - examples.pool.max() - 1)
+    predicted = np.full(len(texts), np.nan)
     if held_out.any():
         earlier = _normal_equations(features[~held_out], examples.only(~held_out), item_variance)
-        foreseen[held_out] = features[held_out] @ np.linalg.solve(
+        predicted[held_out] = features[held_out] @ np.linalg.solve(
             earlier[:-1, :-1] + np.diag(penalty), earlier[:-1, -1]
         )
 
     weights = scaled * scale
-    vector, by_gram = (
-        directions @ weights[block == _MEANING],
-        gram_directions @ weights[block == _GRAMS],
-    )
+    vector = directions @ weights[block == _MEANING]
+    by_gram = gram_directions @ weights[block == _GRAMS]
     usual_traits = defaultdict[str, float](float)
     for name, effect in zip(names, (weights * means)[block == _TRAITS].tolist(), strict=True):
         usual_traits[name] += effect
@@ -105,7 +103,7 @@ def fit_text(
         vector_bias=-float(centre @ vector),
         embedding_model=model,
     )
-    return TextFit(fitted, foreseen)
+    return TextFit(fitted, predicted)
 
 
 def _named(names: list[str], weights: Floats) -> dict[str, float]:
@@ -125,16 +123,16 @@ def _indicators(sets: Sequence[Set[str]], most: int) -> tuple[list[str], Feature
 
 
 def _gram_features(texts: Sequence[Text]) -> tuple[list[str], Features, Features, Features]:
-    """The n-grams; each text along their principal axes; their centre; and those axes."""
+    """The n-grams; each text's TF-IDF along their principal axes; their centre; and those axes."""
     sets = [set(map(sys.intern, grams_of(text.opening))) for text in texts]
     grams, used = _indicators(sets, GRAMS)
-    rarity = 1 - np.log(used.mean(axis=0))
+    idf = 1 - np.log(used.mean(axis=0))
     used /= np.sqrt([[len(own)] for own in sets], dtype=np.float32)
     centre = used.mean(axis=0)
     used -= centre
-    used *= rarity
-    directions = _main_directions(used, GRAM_DIRECTIONS, GRAM_AXIS_POWER)
-    return grams, used @ directions, centre, rarity[:, None] * directions
+    used *= idf
+    directions = _main_directions(used, GRAM_DIRECTIONS)
+    return grams, used @ directions, centre, idf[:, None] * directions
 
 
 def _vector_features(texts: Sequence[Text]) -> tuple[str | None, Features, Features]:
@@ -150,10 +148,10 @@ def _vector_features(texts: Sequence[Text]) -> tuple[str | None, Features, Featu
     return space[0], vectors, centre
 
 
-def _main_directions(vectors: Features, count: int, power: float) -> Features:
-    """The principal axes, by subspace iteration, stretched by how much texts vary along each.
+def _main_directions(vectors: Features, count: int, power: float = 0) -> Features:
+    """The principal axes, by subspace iteration, each stretched by a `power` of its variance.
 
-    Broad differences of meaning matter more to readers than fine ones, so they get more room.
+    Broad differences of meaning matter more to readers than fine ones, so their prior is wider.
     """
     basis = vectors[np.linspace(0, len(vectors) - 1, min(len(vectors), count), dtype=int)].T
     for _ in range(4):
@@ -185,21 +183,20 @@ def _eras(channel: Indices, day: Floats) -> Indices:
     for number in np.unique(channel):
         own = np.flatnonzero(channel == number)
         runs = max(1, len(own) // ERA_POOLS)
-        era[own[np.argsort(day[own], kind="stable")]] = count + np.arange(len(own)) * runs // len(
-            own
-        )
+        in_order = own[np.argsort(day[own], kind="stable")]
+        era[in_order] = count + np.arange(len(own)) * runs // len(own)
         count += runs
     return era
 
 
 def _level_variance(level: Features, error: Floats, era: Indices) -> float:
     """Between the pools of an era. The less they differ, the more their levels say of the text."""
-    trust = 1 / (POOL_LEVEL_VARIANCE + error)
-    totals = np.bincount(era, trust)[era]
-    deviation = level - np.bincount(era, trust * level)[era] / totals
-    free, say = 1 - trust / totals, np.square(POOL_LEVEL_VARIANCE * trust)
-    excess = say @ (deviation**2 - free * error) + PRIOR_POOLS * POOL_LEVEL_VARIANCE
-    return max(LEAST_LEVEL_VARIANCE, float(excess / (say @ free + PRIOR_POOLS)))
+    precision = 1 / (POOL_LEVEL_VARIANCE + error)
+    totals = np.bincount(era, precision)[era]
+    deviation = level - np.bincount(era, precision * level)[era] / totals
+    free, prior_weight = 1 - precision / totals, np.square(POOL_LEVEL_VARIANCE * precision)
+    excess = prior_weight @ (deviation**2 - free * error) + PRIOR_POOLS * POOL_LEVEL_VARIANCE
+    return max(LEAST_LEVEL_VARIANCE, float(excess / (prior_weight @ free + PRIOR_POOLS)))
 
 
 def _centre(rows: Features, group: Indices, weight: Floats) -> tuple[Features, Floats]:
@@ -215,21 +212,21 @@ def _centre(rows: Features, group: Indices, weight: Floats) -> tuple[Features, F
 
 
 def _ridge(
-    gram: Floats, group: Indices, usual: Floats, say: Floats, free: int
+    gram: Floats, group: Indices, usual: Floats, prior_weight: Floats, free: int
 ) -> tuple[Floats, Floats]:
-    """The posterior mean and each weight's penalty, with the variances set by MacKay's updates.
+    """The posterior mean and each weight's penalty, with variances as in MacKay (1992).
 
-    Each group's variance is drawn toward `usual`, as by `say` weights of that size.
+    Each group's variance is drawn toward `usual`, as by `prior_weight` weights of that size.
     """
     gram, moments, squares = gram[:-1, :-1], gram[:-1, -1], gram[-1, -1]
-    room, noise = usual, 1.0
+    variances, noise = usual, 1.0
     for _ in range(TEXT_STEPS):
-        penalty = noise / room[group]
+        penalty = noise / variances[group]
         inverse = np.linalg.inv(gram + np.diag(penalty))
         weights: Floats = inverse @ moments
         determined = np.bincount(group, 1 - inverse.diagonal() * penalty, len(usual))
         size = np.bincount(group, weights**2, len(usual))
-        room = (size + say * usual) / (determined + say)
+        variances = (size + prior_weight * usual) / (determined + prior_weight)
         residual = max(0, squares - weights @ moments - penalty @ weights**2)
         noise = (residual + TEXT_NOISE_ITEMS) / (max(0, free - determined.sum()) + TEXT_NOISE_ITEMS)
     return weights, penalty

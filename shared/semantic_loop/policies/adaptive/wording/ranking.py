@@ -31,7 +31,8 @@ def rank(
     for index, (text, similar) in enumerate(zip(texts, account.similar(texts), strict=True)):
         effects = model.effects(text)
         rate, low, high = (
-            typical and _shown(typical, effects.total + error) for error in (0, *account.spread)
+            typical and _shown(typical, effects.total + error)
+            for error in (0, *account.error_range)
         )
         ranked.append(
             RankedDraft(
