@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from semantic_loop.core.context import Context
 from semantic_loop.core.jobs import Run
 from semantic_loop.core.paging import contents
+from semantic_loop.core.rules.cells import DAY
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.contexts import ContextState, Segment
 from semantic_loop.models.estimates import ItemEstimate
@@ -17,7 +18,7 @@ MAX_RESULTS = 10_000
 """The latest results that a tribe's context model is fitted to. It bounds time and bytes."""
 
 _GROWTH = 0.1  # A tribe is read again once this share of its results is new,
-_OVERDUE = 86_400  # or after any change, once its model is this many seconds old.
+_OVERDUE = DAY  # or after any change, once its model is this old.
 _SHARING_TRIBES = 200
 _CURSOR = "tastes_due"
 _FORGOTTEN_AT_ONCE = 5000

@@ -11,6 +11,7 @@ from semantic_loop.core.jobs import Run
 from semantic_loop.core.paging import item_pages
 from semantic_loop.core.policy import Models
 from semantic_loop.core.rules.batches import batches
+from semantic_loop.core.rules.cells import DAY
 from semantic_loop.core.rules.keywords import terms
 from semantic_loop.core.rules.refitting import is_worth_refitting
 from semantic_loop.models.items import Candidate, ItemFeatures, SemanticItem
@@ -21,7 +22,6 @@ MAX_EXAMPLES = 10_000
 _PAGE = 500
 _WHILE_WAITING = 3000  # The items that are learned from while a caller waits.
 _FITTED = "fitted"
-_OVERDUE = 86_400  # Seconds.
 _READINGS, _ITEMS_READ = 4000, 200  # What the curves of maturity are fitted to, at most.
 
 
@@ -46,7 +46,7 @@ def fit(context: Context, run: Run) -> None:
         (items, revisions), now = context.store.count_revisions(), context.now().timestamp()
         settings = _fingerprint(context)
         if place.get("settings") == settings and not is_worth_refitting(
-            items, revisions, place["revisions"], overdue=now - place["at"] > _OVERDUE
+            items, revisions, place["revisions"], overdue=now - place["at"] > DAY
         ):
             return
         tried = _survey(context, run)
@@ -83,11 +83,8 @@ def _fingerprint(context: Context) -> str:
         context.config.for_tribe(tribe).learning for tribe in (None, *context.config.tribes)
     ]
     settings = [(each.across_tribes, float(each.half_life_days)) for each in learning]
-    return hashlib.sha256(
-        repr(
-            (_model_name(context, None), context.policy.basis, *context.config.tribes, settings)
-        ).encode()
-    ).hexdigest()
+    inputs = (_model_name(context, None), context.policy.basis, *context.config.tribes, settings)
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 def _survey(context: Context, run: Run) -> list[Candidate]:
@@ -139,9 +136,8 @@ def _train(context: Context, tried: list[Candidate]) -> tuple[dict[str, dict[str
     groups: dict[str, tuple[str | None, list[Candidate]]]
     groups = {_model_name(context, tribe): (tribe, []) for tribe in shared}
     for each in tried:
-        groups.setdefault(_model_name(context, each.item.tribe), (each.item.tribe, []))[1].append(
-            each
-        )
+        _, group = groups.setdefault(_model_name(context, each.item.tribe), (each.item.tribe, []))
+        group.append(each)
     models: dict[str, dict[str, Any]] = {}
     count = 0
     for tribe, group in groups.values():

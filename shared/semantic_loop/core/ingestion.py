@@ -19,7 +19,7 @@ from semantic_loop.core.rules.rewrites import answers_to
 from semantic_loop.core.scoring import score_outcome
 from semantic_loop.errors import ConflictError, SemanticLoopError, ValidationError
 from semantic_loop.models.base import Problem
-from semantic_loop.models.ingestion import IngestedOutcome, IngestSnapshot, Receipt
+from semantic_loop.models.ingestion import IngestedOutcome, Receipt
 from semantic_loop.models.outcomes import (
     CriticInput,
     IngestResult,
@@ -57,13 +57,9 @@ def ingest_each(context: Context, outcomes: Sequence[object]) -> list[IngestResu
 
 def rehearse(context: Context, outcomes: Sequence[OutcomeInput]) -> list[IngestResult]:
     """Check and score a batch, but store and count none of it."""
-    batch = _Batch(context, context.store.read_snapshot(outcomes))
-    admitted = [batch.admit(outcome) for outcome in outcomes]
+    batch = _Batch(context, outcomes)
     receipt = Receipt(statuses=dict.fromkeys(batch.fresh, "retracted"), known={}, aggregates={})
-    return [
-        _result(batch.result(given, found, receipt) if isinstance(found, str) else found)
-        for given, found in zip(outcomes, admitted, strict=True)
-    ]
+    return [*map(_result, batch.results(receipt))]
 
 
 def _parse(outcome: object) -> OutcomeInput | ValidationError:
@@ -80,29 +76,40 @@ def _result(result: IngestedOutcome) -> IngestResult:
 
 
 def _ingest(context: Context, outcomes: Sequence[OutcomeInput]) -> Sequence[IngestedOutcome]:
-    batch = _Batch(context, context.store.read_snapshot(outcomes))
-    admitted = [batch.admit(outcome) for outcome in outcomes]
-    receipt = batch.record()
-    results = [
-        batch.result(given, found, receipt) if isinstance(found, str) else found
-        for given, found in zip(outcomes, admitted, strict=True)
-    ]
+    batch = _Batch(context, outcomes)
+    results = batch.results(batch.record())
     return results if context.deferring else context.run_tasks(batch.fresh, results)
 
 
 class _Batch:
     """Scores outcomes in turn, each against its item as the earlier ones will leave it."""
 
-    def __init__(self, context: Context, snapshot: IngestSnapshot) -> None:
+    def __init__(self, context: Context, outcomes: Sequence[OutcomeInput]) -> None:
         self.fresh: dict[str, LogEntry] = {}
         self._context = context
-        self._stored = snapshot
+        self._stored = context.store.read_snapshot(outcomes)
         self._rule = context.fold_rule()
-        self._running = dict(snapshot.candidates)
+        self._running = dict(self._stored.candidates)
         self._warnings: dict[str, tuple[str, ...]] = {}
         self._answered: set[str] = set()
+        self._admitted = [(given, self._admit(given)) for given in outcomes]
 
-    def admit(self, given: OutcomeInput) -> str | SemanticLoopError:
+    def record(self) -> Receipt:
+        if not self.fresh:
+            return Receipt(statuses={}, known={}, aggregates={})
+        receipt = self._context.store.record_outcomes([*self.fresh.values()], self._rule)
+        for outcome_id, status in receipt.statuses.items():
+            if status == "retracted":  # Only a void pick's outcome is so on arrival.
+                self._warnings[outcome_id] += (_VOID,)
+        return receipt
+
+    def results(self, receipt: Receipt) -> list[IngestedOutcome]:
+        return [
+            self._result(given, found, receipt) if isinstance(found, str) else found
+            for given, found in self._admitted
+        ]
+
+    def _admit(self, given: OutcomeInput) -> str | SemanticLoopError:
         """The outcome's id, or why it is refused."""
         outcome_id, stored = given.id or str(uuid4()), self._stored
         if outcome_id in stored.known or outcome_id in self.fresh:
@@ -122,16 +129,7 @@ class _Batch:
         self.fresh[outcome_id] = self._score(signal)
         return outcome_id
 
-    def record(self) -> Receipt:
-        if not self.fresh:
-            return Receipt(statuses={}, known={}, aggregates={})
-        receipt = self._context.store.record_outcomes([*self.fresh.values()], self._rule)
-        for outcome_id, status in receipt.statuses.items():
-            if status == "retracted":  # Only a void pick's outcome is so on arrival.
-                self._warnings[outcome_id] += (_VOID,)
-        return receipt
-
-    def result(self, given: OutcomeInput, outcome_id: str, receipt: Receipt) -> IngestedOutcome:
+    def _result(self, given: OutcomeInput, outcome_id: str, receipt: Receipt) -> IngestedOutcome:
         known = self._stored.known.get(outcome_id) or receipt.known.get(outcome_id)
         entry = known or self.fresh[outcome_id]
         status = known.status if known else receipt.statuses.get(outcome_id)
@@ -166,8 +164,8 @@ class _Batch:
         subject = CriticInput(item=candidate.item, aggregate_before=before, outcome=signal)
         entry, warning = score_outcome(context, subject, candidate.evidence)
         winner = rival.outcome if rival and rival.outcome.precedence > signal.precedence else signal
-        doubts = (warning, misdating(winner, self._rule.now), miscounting(signal))
-        self._warnings[signal.id] = tuple(filter(None, doubts))
+        warnings = (warning, misdating(winner, self._rule.now), miscounting(signal))
+        self._warnings[signal.id] = tuple(filter(None, warnings))
         if winner is not signal:
             return entry
 

@@ -54,18 +54,8 @@ def _reviewed(context: Context, run: Run, entry: LogEntry, candidate: Candidate)
     except Exception as error:
         run.report(failure("critic", error))
         return False
-    amend(
-        context,
-        [
-            entry_of(
-                context,
-                subject,
-                result,
-                candidate.evidence,
-                task_done(entry, "critic").pending_tasks,
-            )
-        ],
-    )
+    left = task_done(entry, "critic").pending_tasks
+    amend(context, [entry_of(context, subject, result, candidate.evidence, left)])
     run.counts["outcomes_reviewed"] += 1
     return True
 

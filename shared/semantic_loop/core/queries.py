@@ -9,9 +9,7 @@ from semantic_loop.core.rules.contexts import pick_context
 from semantic_loop.core.rules.keywords import terms
 from semantic_loop.errors import SemanticLoopError
 from semantic_loop.models.contexts import PickContext
-from semantic_loop.models.picks import (
-    SelectRequest,
-)
+from semantic_loop.models.picks import SelectRequest
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ class Query:
     sample_from: float = 0
 
 
-def understand(
+def read_query(
     context: Context, request: SelectRequest, degraded: str | None, *, is_routed: bool
 ) -> Query:
     text, vector, model = (request.query or "").strip(), request.query_vector, None

@@ -1,4 +1,4 @@
-"""Turning an outcome into a log entry: the critic's word, the final score and the evidence."""
+"""Turning an outcome into a log entry: the critic's score, the final score and the evidence."""
 
 import logging
 import math
@@ -9,12 +9,7 @@ from semantic_loop.core.rules.aggregates import final_score, storable_score
 from semantic_loop.core.rules.critic import HeuristicCritic
 from semantic_loop.models.fields import storable
 from semantic_loop.models.items import Evidence
-from semantic_loop.models.outcomes import (
-    CriticInput,
-    CriticResult,
-    LogEntry,
-    PendingTask,
-)
+from semantic_loop.models.outcomes import CriticInput, CriticResult, LogEntry, PendingTask
 
 _STAND_IN = HeuristicCritic()
 

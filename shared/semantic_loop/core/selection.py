@@ -5,7 +5,7 @@ from functools import partial
 
 from semantic_loop.core.context import Context
 from semantic_loop.core.deciding import TRIES, Reading, pick_record, read_pool, store_picks
-from semantic_loop.core.queries import understand
+from semantic_loop.core.queries import read_query
 from semantic_loop.core.rules.assignments import assigned, assignment_key, choose
 from semantic_loop.errors import UnavailableError, ValidationError
 from semantic_loop.models.picks import PickRecord, SelectedCandidate, SelectRequest
@@ -27,7 +27,7 @@ def select(
     if routing is None and (request.current or request.hidden or request.recent_turns):
         raise ValidationError("current, hidden and recent_turns: set route, or leave them out")
     with context.span("select") as span:
-        query = understand(context, request, degraded, is_routed=routing is not None)
+        query = read_query(context, request, degraded, is_routed=routing is not None)
         for _ in range(TRIES):  # Only calls that race, for a subject or a use, go round again.
             reading = read_pool(context, request, query, filtered=filtered)
             request, earlier = reading.request, reading.shortlist.assignment

@@ -4,7 +4,7 @@ from semantic_loop.core.context import Context
 from semantic_loop.core.dealing import with_subjects
 from semantic_loop.core.deciding import TRIES, Reading, pick_record, read_pool, store_picks
 from semantic_loop.core.events import count_events
-from semantic_loop.core.queries import understand
+from semantic_loop.core.queries import read_query
 from semantic_loop.core.rules.splits import apportion, with_holdout
 from semantic_loop.errors import UnavailableError, ValidationError
 from semantic_loop.models.picks import Choice, SelectRequest
@@ -33,7 +33,7 @@ def read_shares(
 ) -> tuple[Reading, list[tuple[Choice, float]]]:
     """Each choice with its share, by all that is known: the events that are waiting too."""
     count_events(context, request.tribe)
-    reading = read_pool(context, request, understand(context, request, None, is_routed=False))
+    reading = read_pool(context, request, read_query(context, request, None, is_routed=False))
     if len({candidate.item.tribe for candidate in reading.pool.candidates}) > 1:
         raise ValidationError("tribe: name one, since a wave is of one audience")
     choices = reading.decide(lambda pool: reading.policy.share(pool, waves_left, reading.now))

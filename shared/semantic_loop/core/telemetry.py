@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from semantic_loop.core.protocols import SpanLike
-from semantic_loop.errors import ConfigurationError
+from semantic_loop.errors import needs_extra
 
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
@@ -26,10 +26,8 @@ class OpenTelemetry:
     """Sends spans to `tracer_provider`, or else to the process's global one."""
 
     def __init__(self, *, tracer_provider: "TracerProvider | None" = None) -> None:
-        try:
+        with needs_extra("otel"):
             from opentelemetry import trace
-        except ImportError:
-            raise ConfigurationError("telemetry: install semantic-loop's `otel` extra") from None
         self._tracer = trace.get_tracer("semantic_loop", tracer_provider=tracer_provider)
 
     def start_span(self, name: str, /) -> SpanLike:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field
 
 from semantic_loop.models.base import Input, Model
-from semantic_loop.models.fields import Content, JsonObject, Name
+from semantic_loop.models.fields import Content, JsonObject, Name, allow_bare_text
 
 MAX_DRAFTS = 1000
 ACCOUNT_MODEL, TRUST_MODEL = "account:", "trust:"
@@ -18,12 +18,8 @@ class Draft(Input):
     """Its traits, such as `format`, `tags` and `publishedAt`."""
 
 
-def _allow_bare_text(given: object) -> object:
-    return {"content": given} if isinstance(given, str) else given
-
-
 class RankRequest(Input):
-    drafts: list[Annotated[Draft, BeforeValidator(_allow_bare_text)]] = Field(
+    drafts: list[Annotated[Draft, BeforeValidator(allow_bare_text)]] = Field(
         max_length=MAX_DRAFTS, fail_fast=True
     )
     tribe: Name | None = None

@@ -99,6 +99,11 @@ def _check_json(value: dict[str, Any]) -> dict[str, Any]:
     return value
 
 
+def allow_bare_text(given: object) -> object:
+    """A text alone stands for an object with that `content`."""
+    return {"content": given} if isinstance(given, str) else given
+
+
 def check_vector(vector: tuple[float, ...]) -> tuple[float, ...]:
     """Refuse a vector that has no direction to compare."""
     length = math.hypot(*vector)

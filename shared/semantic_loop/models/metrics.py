@@ -112,13 +112,11 @@ def _weights(given: object) -> object:
         given = given.counts()
     if not isinstance(given, Mapping):
         raise ValueError('use "engagement", "final_score", or weights such as {"clicks": 1}')
-    weights = {}
+    weights, amount = {}, TypeAdapter(Amount)
     for name, weight in given.items():
         if weight is not None:
             try:
-                weights[_BUILT_IN.get(name, str(name))] = TypeAdapter(Amount).validate_python(
-                    weight
-                )
+                weights[_BUILT_IN.get(name, str(name))] = amount.validate_python(weight)
             except ValueError:
                 raise ValueError(f"{printable(name)}: its weight must be a plain number") from None
     if not any(weights.values()):

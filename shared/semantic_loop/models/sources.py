@@ -1,12 +1,12 @@
 """Sources: where scheduled seeding finds its items."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_serializer, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from semantic_loop.models.base import Model
-from semantic_loop.models.fields import Name
+from semantic_loop.models.fields import Name, allow_bare_text
 from semantic_loop.models.items import ItemInput
 from semantic_loop.network.loopback import is_loopback_url
 
@@ -20,7 +20,7 @@ class SourceConfig(Model):
 
     name: Name
     url: str | None = Field(default=None, repr=False)  # A sheet's address is often its only lock.
-    items: tuple[ItemInput, ...] | None = None
+    items: tuple[Annotated[ItemInput, BeforeValidator(allow_bare_text)], ...] | None = None
     tribe: Name | None = None
     kind: Name | None = None
     column: Name | None = None
@@ -38,13 +38,6 @@ class SourceConfig(Model):
             if parts.scheme not in schemes or not parts.hostname:
                 raise ValueError("must be an address that starts with https://")
         return url
-
-    @field_validator("items", mode="before")
-    @classmethod
-    def _allow_bare_text(cls, items: object) -> object:
-        if not isinstance(items, list | tuple):
-            return items
-        return [{"content": item} if isinstance(item, str) else item for item in items]
 
     @field_serializer("items")
     def _write_items(self, items: tuple[ItemInput, ...] | None) -> list[dict[str, Any]] | None:
