@@ -10,7 +10,7 @@ from semantic_loop_functions import ingest
 from tests.cli.test_mcp import call
 from tests.support.cli import run_cli
 from tests.support.functions import serve
-from tests.support.jobs import chosen, repeat, rows, seeded
+from tests.support.jobs import chosen, repeat, rows, seeded, send
 from tests.support.senders import SETTINGS, signed
 
 OWN = {"metrics": ["resolved", "cost_usd"], "objective": {"resolved": 1, "cost_usd": -20}}
@@ -157,3 +157,11 @@ def test_the_objective_is_earned_and_reported_in_its_own_terms(objective, better
 
     assert chosen(loop) == loop.report().winner == "b"
     assert [row.rate for row in loop.report().items] == pytest.approx(rates, rel=0.2)
+
+
+def test_a_rare_act_of_great_weight_counts_in_full_in_an_evaluation():
+    loop, _ = seeded("a", objective={"opens": 1, "unsubscribes": -20})
+    acts = [{"opens": 1}] * 20 + [{"unsubscribes": 1}] + [{}] * 19
+    send(loop, [{"pick_id": loop.select().id, "metrics": {"views": 1} | each} for each in acts])
+
+    assert loop.evaluate("loop").estimate == pytest.approx(0, abs=1e-9)

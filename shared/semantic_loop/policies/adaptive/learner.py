@@ -129,12 +129,13 @@ class Learner:
         return adaptive.lift.lift_over_holdout(pools, self._config, now)
 
     def rates(self, results: Sequence[PickResult]) -> list[float]:
-        return [*map(float, adaptive.contextual.rates_of(results))]
+        return [*map(float, adaptive.contextual.rates_of(results, self._config.objective))]
 
     def predict_in_context(
         self, earlier: Sequence[PickResult], later: Sequence[PickResult]
     ) -> dict[str, list[float]]:
-        fitted = adaptive.contextual.fit_context(earlier, self._config.learning.half_life_days)
+        half_life, objective = self._config.learning.half_life_days, self._config.objective
+        fitted = adaptive.contextual.fit_context(earlier, half_life, objective)
         return fitted.model.expected_rates(later)
 
     def warnings(self, pool: Sequence[Candidate], now: datetime) -> list[str]:

@@ -11,6 +11,7 @@ from semantic_loop.core.rules.split_results import as_single_draws
 from semantic_loop.models.contexts import PickResult, Segment
 from semantic_loop.models.metrics import Objective
 from semantic_loop.policies.adaptive.arrays import Floats
+from semantic_loop.policies.adaptive.basis import weights_of
 from semantic_loop.policies.adaptive.constants import (
     CONTEXT_ITEMS,
     LEAST_LOG_BF,
@@ -42,20 +43,20 @@ def fit_context(
 ) -> Fitted:
     """`picks` come oldest first."""
     draws = [result for _, result in as_single_draws(picks, objective)]
-    model, segments = _fit(draws, half_life)
+    model, segments = _fit(draws, half_life, objective)
     if any(pick.size is not None for pick in picks):  # When it is fitted again goes by picks.
         model = model.replace(results=len(picks))
     return Fitted(model, segments)
 
 
-def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
+def _fit(results: Sequence[PickResult], half_life: float, objective: Objective) -> Fitted:
     blank = Fitted(ContextModel(results=len(results)), [])
     ids = sorted(dict(Counter(r.item_id for r in results).most_common(CONTEXT_ITEMS)))
     place = {item: at for at, item in enumerate(ids)}
     results = [result for result in results if result.item_id in place]
     if len(results) < LEAST_RESULTS or len(ids) < 2:
         return blank
-    rate, weight = rates_of(results), _weights(results, half_life)
+    rate, weight = rates_of(results, objective), _weights(results, half_life)
     reward_mean = float(np.average(rate, weights=weight))
     reward_sd = math.sqrt(np.average((rate - reward_mean) ** 2, weights=weight))
     features = choose_features(results)
@@ -121,14 +122,17 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     return Fitted(model, find_segments(features, given, design, solution, ids, model))
 
 
-def rates_of(results: Sequence[PickResult]) -> Floats:
-    """Each one's reward per exposure, winsorised."""
-    rate = np.array([result.reward / result.exposure for result in results])
+def rates_of(results: Sequence[PickResult], objective: Objective) -> Floats:
+    """Each one's reward per exposure, winsorised. One act is no outlier, however rare and dear."""
+    reward, exposure = np.array([(each.reward, each.exposure) for each in results]).reshape(-1, 2).T
+    rate: Floats = reward / exposure
     if any(r.source == "signals" and r.reward < 0.999 * r.exposure for r in results):
         rate[[result.source == "silence" for result in results]] = NEUTRAL_SCORE
     sizes = np.abs(rate[rate != 0])
     cap = OUTLIER_RATIO * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
-    return rate.clip(-cap, cap)
+    dearest = max(map(abs, weights_of(objective).values()), default=0)
+    caps = np.maximum(cap, dearest / exposure)
+    return rate.clip(-caps, caps)
 
 
 def _weights(results: Sequence[PickResult], half_life: float) -> Floats:
