@@ -23,6 +23,7 @@ def established(store="memory"):
     return loop, clock
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_another_loop_on_the_store_gives_the_propensities_that_inference_would(store, inferences):
     (_, clock), (fresh, _) = established(store), established()
 

@@ -55,6 +55,7 @@ def test_the_stores_list_the_same_results(store):
 
 
 @pytest.mark.parametrize("more", LIKES.items())
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_a_stored_model_keeps_each_items_weights(store, more):
     """Whichever item has more results."""
     audience = Audience(store=store)
@@ -72,6 +73,7 @@ def test_a_stored_model_keeps_each_items_weights(store, more):
     assert all(0 <= pick.explanation.runner_up.rate <= 1 for pick in picks)
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_picks_without_results_cause_no_reading_of_results(store, monkeypatch):
     audience = Audience(store=store)
     shortlists = spy(monkeypatch, store, "shortlist")
@@ -118,6 +120,7 @@ def test_a_select_that_races_learn_does_not_overwrite_it(store, monkeypatch):
     assert model_of(audience)["learned_at"] == audience.clock.now.timestamp()
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_learn_works_only_when_something_is_new(store):
     audience = Audience(store=store)
     loop, picks = audience.loop, audience.serve(11)
@@ -254,6 +257,7 @@ def test_a_kept_message_is_exported_until_it_expires(sql_store):
 
 
 @pytest.mark.parametrize(("days", "results"), [(3, 1), (91, 0)])
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_a_context_outlives_its_message_and_goes_with_its_pick(store, days, results):
     audience = Audience(store=store, learning={"keep_message_days": 2})
     audience.serve(1, lambda _: {"message": SECRET})

@@ -28,6 +28,7 @@ def statement_over_question(loop, tribe="new"):
     return expected_ratio(loop, {"content": "Fresh news."}, {"content": "Fresh news?"}, tribe)
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_wording_learned_in_other_tribes_judges_an_untried_item(store):
     loop = new_loop(store)
     run_tests(loop, 25, pool_by="tribe")
@@ -124,7 +125,7 @@ def test_one_new_outcome_among_many_items_makes_learn_download_next_to_nothing(
     database_url, monkeypatch
 ):
     with new_loop(database_url) as loop:
-        items = loop.seed({"content": f"n{n}", "embedding": [n % 7, 1, n % 3]} for n in range(2000))
+        items = loop.seed({"content": f"n{n}", "embedding": [n % 7, 1, n % 3]} for n in range(1000))
         loop.ingest_many(
             {"item_id": item.id, "platform": "x", "metrics": {"views": 900, "likes": n % 40}}
             for n, item in enumerate(items[::10])

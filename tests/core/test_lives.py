@@ -171,6 +171,7 @@ def test_a_shortlist_holds_only_items_within_their_life(store, embedding):
     assert {name.split()[0] for name in found} == {"new"}
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_after_a_single_use_import_every_pick_is_a_draft(loop):
     rows = (f"{n + 1},Past post {n},2026-02-01,1000,{20 + n % 40}" for n in range(300))
     Path("posts.csv").write_text("\n".join(["Post ID,Caption,Publish time,Views,Likes", *rows]))
@@ -187,6 +188,7 @@ def test_after_a_single_use_import_every_pick_is_a_draft(loop):
     assert [row.absence for row in loop.report().items] == ["spent"] * 305
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_an_item_that_is_gone_neither_blocks_a_winner_nor_is_retired(store, clock):
     loop = create_loop(store=store, now=clock, learning={"retire_losers": True})
     seed(loop, "star", "flop", ends_at=START)
@@ -210,6 +212,7 @@ def test_an_item_that_is_gone_neither_blocks_a_winner_nor_is_retired(store, cloc
 
 
 @pytest.mark.parametrize("approval", [False, True])
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_a_spent_item_has_one_litter_which_inherits_its_life(store, clock, approval):
     class Breeder:
         def breed(self, context):

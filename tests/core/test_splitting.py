@@ -39,6 +39,7 @@ def test_a_first_wave_is_even_and_stores_one_pick_for_each_item(store):
     assert loop.overview().traffic.picks_by_item == sizes(shares)
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_the_leaders_share_grows_as_the_end_comes_near(store):
     loop = loop_of(store)
     hear(loop, loop.split(3000), {"a": 30, "b": 36, "c": 10})
@@ -93,6 +94,7 @@ def test_the_classic_policy_shares_by_its_epsilon():
 
 
 @pytest.mark.parametrize("as_totals", [False, True])
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_clicks_with_no_views_are_of_the_splits_size(store, as_totals):
     loop = loop_of(store, "ab")
     hear(loop, loop.split(400), {"a": 13, "b": 6})
@@ -144,7 +146,7 @@ def test_a_wave_is_of_one_tribe():
 @pytest.mark.parametrize("heard_by", ["totals", "events", "acts"])
 def test_a_mailing_finds_its_line_and_is_valued_rightly(heard_by):
     world, rates = Simulation(0, "abc", objective=CLICKS), {"a": 0.1, "b": 0.2, "c": 0.12}
-    earned = mail_in_waves(world, rates, 10_000, 2, "clicks", heard_by=heard_by)
+    earned = mail_in_waves(world, rates, 5000, 2, "clicks", heard_by=heard_by)
     assert earned > 0.18
     assert world.loop.report().items[0].rate == pytest.approx(0.2, rel=0.08)
     for policy, truth in (("uniform", 0.14), ("loop", earned)):

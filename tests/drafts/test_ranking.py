@@ -63,6 +63,7 @@ def test_a_draft_is_ranked_with_its_reasons_and_no_learn(store):
     assert (best.trust.verdict, best.trust.tested) == ("skill", 20)
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_it_stores_nothing_and_learn_gives_the_same(store):
     loop = account(store, posts=60)
     before = store.count_revisions()

@@ -91,6 +91,7 @@ def test_the_command_line_takes_the_metrics_that_the_definition_declares(databas
 
 
 @pytest.mark.parametrize("name", ["counts", "copy", "json", "model_config", "ARPU", "day_7"])
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_any_well_formed_name_may_be_declared(store, name):
     loop, _ = seeded("a", store, metrics=[name], objective={name: 1})
 

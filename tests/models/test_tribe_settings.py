@@ -35,6 +35,7 @@ def two_teams(store="memory"):
     return loop
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_each_team_is_served_and_reported_by_its_own_objective_after_a_learn(store):
     loop = two_teams(store)
 
@@ -76,6 +77,7 @@ def test_a_program_that_lacks_the_patterns_does_not_undo_them():
     assert loop.report("web/home").winner == "web/home one"
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_wording_learned_under_one_pattern_is_neither_used_nor_shown_under_another(store):
     loop, _ = seeded("", store, tribes={"t*": {}, "social/*": {}})
     run_tests(loop, 15, pool_by="tribe")

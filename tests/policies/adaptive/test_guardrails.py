@@ -45,6 +45,7 @@ def test_the_evidence_of_a_breach_is_the_likelihood_ratio_worked_by_hand(
 
 
 @pytest.mark.parametrize("policy", ["adaptive", "classic"])
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_an_item_past_a_limit_gets_no_traffic_and_the_report_says_why(store, policy):
     loop, _ = newsletter(store, policy=policy, selection={"holdout": 0.5})
 

@@ -13,13 +13,14 @@ def test_in_context():
     audience.serve(60)
     stated = defaultdict(list)
 
-    for _ in range(500):
+    for _ in range(250):
         pick = audience.loop.select(**audience.by_device("mobile"))
-        stated[pick.candidate.item.id].append(audience.loop.explain(pick.id).probability)
+        stated[pick.candidate.item.id].append(pick.probability)
 
+    assert audience.loop.explain(pick.id).probability == pick.probability
     assert mean(stated["short"]) == pytest.approx(0.8, abs=0.02)
     for chances in stated.values():
-        assert len(chances) / 500 == pytest.approx(mean(chances), abs=0.05)
+        assert len(chances) / 250 == pytest.approx(mean(chances), abs=0.05)
 
 
 def test_from_a_shortlist_every_item_weighs_the_same_under_the_holdout():

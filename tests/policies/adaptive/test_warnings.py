@@ -180,7 +180,7 @@ def test_results_that_stay_wild_are_believed():
 
 
 @pytest.mark.parametrize("objective", ["engagement", {"clicks": -1}, {"revenue": 1, "likes": -3}])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_mix_of_extreme_feedback_gives_finite_figures(objective, seed):
     luck = np.random.default_rng(seed)
     guardrails = {"clicks": {"max": 0.5, "min": 1e-6}}

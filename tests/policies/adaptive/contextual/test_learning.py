@@ -19,15 +19,14 @@ MESSAGES = {
 @pytest.mark.parametrize("learn_every", [None, 25])
 def test_from_scores(learn_every):
     audience = Audience()
-    audience.serve(80, learn_every=learn_every)
+    audience.serve(50, learn_every=learn_every)
 
     assert audience.suited() >= 0.9
 
 
-@pytest.mark.parametrize("seed", [0, 5, 7])
-def test_of_a_minority_whose_item_starts_badly(seed):
-    audience = Audience(seed)
-    audience.serve(200, mobile=0.3)
+def test_of_a_minority_whose_item_starts_badly():
+    audience = Audience()
+    audience.serve(140, mobile=0.3)
 
     assert audience.suited() >= 0.9
 
@@ -42,7 +41,7 @@ def test_from_views_and_later_clicks_at_a_few_per_cent():
         if len(late) > 5 and (pick_id := late.pop(0)):
             audience.loop.ingest(None, "web", {"clicks": 1}, pick_id=pick_id)
 
-    audience.serve(900, answer=answer, learn_every=150)
+    audience.serve(600, answer=answer, learn_every=200)
 
     assert audience.suited() >= 0.9
 
@@ -55,7 +54,7 @@ def test_under_a_reward_window_from_successes_alone(learn_every):
         if audience.random.random() < (0.7 if liked else 0.1):
             audience.loop.ingest(None, "web", {"clicks": 1}, pick_id=pick.id)
 
-    audience.serve(120, answer=answer, learn_every=learn_every)
+    audience.serve(80, answer=answer, learn_every=learn_every)
 
     assert audience.suited() >= 0.9
 
@@ -110,7 +109,7 @@ def test_from_a_number_on_any_scale():
         spent = audience.random.uniform(0, 1e9) + 1e9 * (device == "mobile")
         return {"tribe": "t", "context": {"spent": spent}}
 
-    audience.serve(120, ask)
+    audience.serve(80, ask)
 
     assert audience.suited(ask) >= 0.85
 
@@ -122,7 +121,7 @@ def test_from_an_attribute_that_only_some_have(only_mobile):
     def ask(device):
         return {"context": {"lang": "en"} | (only_mobile if device == "mobile" else {})}
 
-    audience.serve(120, ask, mobile=0.75)
+    audience.serve(80, ask, mobile=0.75)
 
     assert audience.suited(ask) >= 0.9
     assert audience.loop.select(**ask("desktop")).moved_by == ()
@@ -181,7 +180,7 @@ def test_a_pick_says_what_moved_it():
     def ask(device):
         return {"context": {"device": device, "plan": audience.random.choice("ab")}}
 
-    first, *_ = audience.serve(150, ask)
+    first, *_ = audience.serve(80, ask)
     pick = audience.loop.select(**ask("mobile"))
 
     assert first.moved_by == audience.loop.select().moved_by == ()

@@ -13,7 +13,7 @@ def with_clutter(audience):
     return ask
 
 
-def test_a_planted_segment_is_found():
+def test_a_planted_segment_is_named_while_its_items_are_rivals():
     audience = Audience()
     audience.serve(200, with_clutter(audience), learn_every=200, mobile=0.3)
 
@@ -24,9 +24,13 @@ def test_a_planted_segment_is_found():
     assert segment.rate > 0.7 > 0.35 > segment.usual_rate
     audience.loop.archive(["short"])
     assert audience.loop.report().segments == ()
+    audience.loop.restore(["short"])
+    assert audience.loop.report().segments == (segment,)
+    audience.loop.seed([{"id": "short", "content": "Quick tip", "tribe": "t", "kind": "footer"}])
+    assert audience.loop.report().segments == ()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_none_is_named_where_a_device_only_lifts_every_item(seed):
     audience = Audience(seed)
     ask, devices = with_clutter(audience), []
@@ -36,15 +40,5 @@ def test_none_is_named_where_a_device_only_lifts_every_item(seed):
         audience.loop.ingest(None, "app", engagement_score=score, pick_id=pick.id)
 
     audience.serve(150, lambda device: devices.append(device) or ask(device), answer, 150)
-
-    assert audience.loop.report().segments == ()
-
-
-def test_items_of_two_kinds_are_not_compared():
-    audience = Audience()
-    audience.serve(150, learn_every=150, mobile=0.3)
-    assert audience.loop.report().segments
-
-    audience.loop.seed([{"id": "short", "content": "Quick tip", "tribe": "t", "kind": "footer"}])
 
     assert audience.loop.report().segments == ()

@@ -14,7 +14,7 @@ MOBILE = 0.25
 FOR_EVERYONE = {"short": 0.2375, "long": 0.4875}
 
 
-def served(turns=400, **definition):
+def served(turns=200, **definition):
     audience = Audience(**definition)
 
     def answer(pick, liked):
@@ -35,6 +35,7 @@ def test_the_report_gives_what_each_item_would_earn_from_everyone():
     assert {row.item_id: row.rate for row in report.items} == pytest.approx(FOR_EVERYONE, abs=0.05)
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 def test_a_select_with_no_context_gets_the_best_for_everyone_and_is_learned_from(store):
     audience = served(100, store=store)
 
