@@ -1,14 +1,16 @@
 """Learning which item suits which context, from the picks that had one."""
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from semantic_loop.core.context import Context
 from semantic_loop.core.jobs import Run
 from semantic_loop.core.paging import contents
+from semantic_loop.core.rules.cells import DAY
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.contexts import ContextState, Segment
+from semantic_loop.models.estimates import ItemEstimate
 from semantic_loop.models.picks import CONTEXT_MODEL, FIRST_RESULTS
 
 SEGMENTS_MODEL = "segments:"
@@ -16,7 +18,7 @@ MAX_RESULTS = 10_000
 """The latest results that a tribe's context model is fitted to. It bounds time and bytes."""
 
 _GROWTH = 0.1  # A tribe is read again once this share of its results is new,
-_OVERDUE = 86_400  # or after any change, once its model is this many seconds old.
+_OVERDUE = DAY  # or after any change, once its model is this old.
 _SHARING_TRIBES = 200
 _CURSOR = "tastes_due"
 _FORGOTTEN_AT_ONCE = 5000
@@ -97,10 +99,14 @@ def forget_messages(context: Context, run: Run) -> None:
             return
 
 
-def segments_of(context: Context, tribes: Iterable[str]) -> list[Segment]:
+def segments_of(context: Context, estimates: Mapping[str, ItemEstimate]) -> list[Segment]:
+    """Those whose best item is among `estimates`, with their rates in that item's measure."""
+    tribes = sorted({estimate.candidate.item.tribe for estimate in estimates.values()})
     stored = context.store.get_models([SEGMENTS_MODEL + tribe for tribe in tribes])
-    return [
-        Segment.from_stored(each)
-        for _, model in sorted(stored.items())
-        for each in model["segments"]
-    ]
+    found = []
+    for _, model in sorted(stored.items()):
+        for each in map(Segment.from_stored, model["segments"]):
+            if each.item_id in estimates:
+                unit = estimates[each.item_id].reward_per_unit
+                found.append(each.replace(rate=each.rate / unit, usual_rate=each.usual_rate / unit))
+    return found

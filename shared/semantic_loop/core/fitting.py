@@ -11,6 +11,7 @@ from semantic_loop.core.jobs import Run
 from semantic_loop.core.paging import item_pages
 from semantic_loop.core.policy import Models
 from semantic_loop.core.rules.batches import batches
+from semantic_loop.core.rules.cells import DAY
 from semantic_loop.core.rules.keywords import terms
 from semantic_loop.core.rules.refitting import is_worth_refitting
 from semantic_loop.models.items import Candidate, ItemFeatures, SemanticItem
@@ -21,7 +22,6 @@ MAX_EXAMPLES = 10_000
 _PAGE = 500
 _WHILE_WAITING = 3000  # The items that are learned from while a caller waits.
 _FITTED = "fitted"
-_OVERDUE = 86_400  # Seconds.
 _READINGS, _ITEMS_READ = 4000, 200  # What the curves of maturity are fitted to, at most.
 
 
@@ -46,7 +46,7 @@ def fit(context: Context, run: Run) -> None:
         (items, revisions), now = context.store.count_revisions(), context.now().timestamp()
         settings = _fingerprint(context)
         if place.get("settings") == settings and not is_worth_refitting(
-            items, revisions, place["revisions"], overdue=now - place["at"] > _OVERDUE
+            items, revisions, place["revisions"], overdue=now - place["at"] > DAY
         ):
             return
         tried = _survey(context, run)
@@ -83,11 +83,8 @@ def _fingerprint(context: Context) -> str:
         context.config.for_tribe(tribe).learning for tribe in (None, *context.config.tribes)
     ]
     settings = [(each.across_tribes, float(each.half_life_days)) for each in learning]
-    return hashlib.sha256(
-        repr(
-            (_model_name(context, None), context.policy.basis, *context.config.tribes, settings)
-        ).encode()
-    ).hexdigest()
+    inputs = (_model_name(context, None), context.policy.basis, *context.config.tribes, settings)
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 def _survey(context: Context, run: Run) -> list[Candidate]:
@@ -101,23 +98,32 @@ def _survey(context: Context, run: Run) -> list[Candidate]:
 
 
 def current_models(context: Context, tribe: str, names: Sequence[str]) -> Models:
-    """These stored models; or if `learn` has much to catch up on, as it would fit them now."""
+    """The tribe's stored models; or, where `learn` is far behind or has yet to meet the tribe's
+    results, as it would fit them now."""
     context = context.unconfined
     (items, revisions), settings = context.store.count_revisions(), _fingerprint(context)
-    stored = context.store.get_models([_FITTED, *names])
-    for models in (stored, context.cache.get(f"{_FITTED}:{_model_name(context, tribe)}", {})):
+    stamp = {"settings": settings, "revisions": revisions, "tribe": tribe}
+    name = _model_name(context, tribe)
+    cache_key = f"{_FITTED}:{name}"
+    for models in (context.store.get_models([_FITTED, *names]), context.cache.get(cache_key, {})):
         then = models.get(_FITTED, {})
-        if then.get("settings") == settings and not is_worth_refitting(
+        if then.get("settings") != settings or is_worth_refitting(
             items, revisions, then["revisions"]
         ):
+            continue
+        if then == stamp or models.keys() >= {*names} or not any(_tried(context, tribe)):
             return models
-    name = _model_name(context, tribe)
-    sharing = (c for page in item_pages(context, _PAGE) for c in page if c.aggregate.attempts)
-    sharing = (c for c in sharing if _model_name(context, c.item.tribe) == name)
-    models = _train(context, heapq.nlargest(_WHILE_WAITING, sharing, key=lambda c: c.last_heard))[0]
-    models[_FITTED] = {"settings": settings, "revisions": revisions}
-    context.cache[f"{_FITTED}:{name}"] = models
+    sharing = (c for c in _tried(context, None) if _model_name(context, c.item.tribe) == name)
+    latest = heapq.nlargest(
+        _WHILE_WAITING, sharing, key=lambda c: (c.item.tribe == tribe, c.last_heard)
+    )
+    models = context.cache[cache_key] = _train(context, latest)[0] | {_FITTED: stamp}
     return models
+
+
+def _tried(context: Context, tribe: str | None) -> Iterator[Candidate]:
+    pages = item_pages(context, _PAGE, tribe=tribe)
+    return (candidate for page in pages for candidate in page if candidate.aggregate.attempts)
 
 
 def _train(context: Context, tried: list[Candidate]) -> tuple[dict[str, dict[str, Any]], int]:
@@ -130,9 +136,8 @@ def _train(context: Context, tried: list[Candidate]) -> tuple[dict[str, dict[str
     groups: dict[str, tuple[str | None, list[Candidate]]]
     groups = {_model_name(context, tribe): (tribe, []) for tribe in shared}
     for each in tried:
-        groups.setdefault(_model_name(context, each.item.tribe), (each.item.tribe, []))[1].append(
-            each
-        )
+        _, group = groups.setdefault(_model_name(context, each.item.tribe), (each.item.tribe, []))
+        group.append(each)
     models: dict[str, dict[str, Any]] = {}
     count = 0
     for tribe, group in groups.values():

@@ -53,9 +53,9 @@ def report_on(context: Context, scope: ReportRequest, pools: dict[str, list[Cand
         trust=_trust(context, pools),
         segments=tuple(
             each
-            for each in segments_of(context, pools)
+            for each in segments_of(context, estimates)
             # Items of two kinds are no rivals.
-            if each.item_id in kinds and kinds[each.item_id] == kinds.get(each.usual_item_id)
+            if kinds[each.item_id] == kinds.get(each.usual_item_id)
         ),
     )
 

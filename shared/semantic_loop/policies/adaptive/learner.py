@@ -26,7 +26,7 @@ from semantic_loop.policies.adaptive.priors import (
     model_name,
 )
 
-_LEARNS_OWN = ("revisions", "learned_at", "settles_at")
+_SET_BY_LEARN = ("revisions", "learned_at", "settles_at")
 
 
 class Learner:
@@ -83,7 +83,7 @@ class Learner:
         model = earlier = earlier or adaptive.contextual.ContextModel().model_dump()
         # `learn` looks further back. What it fitted to more results is the better model.
         if results and len(results) >= earlier["results"]:
-            model = self.fit_context(results)[0] | {name: earlier[name] for name in _LEARNS_OWN}
+            model = self.fit_context(results)[0] | {name: earlier[name] for name in _SET_BY_LEARN}
         if len(results) >= FIRST_RESULTS * (1 - REFIT_GROWTH):
             return model | {"refit_at": None}
         # Where attempts bring few results in context, each wait is twice the last.
@@ -129,12 +129,13 @@ class Learner:
         return adaptive.lift.lift_over_holdout(pools, self._config, now)
 
     def rates(self, results: Sequence[PickResult]) -> list[float]:
-        return [*map(float, adaptive.contextual.rates_of(results))]
+        return [*map(float, adaptive.contextual.rates_of(results, self._config.objective))]
 
     def predict_in_context(
         self, earlier: Sequence[PickResult], later: Sequence[PickResult]
     ) -> dict[str, list[float]]:
-        fitted = adaptive.contextual.fit_context(earlier, self._config.learning.half_life_days)
+        half_life, objective = self._config.learning.half_life_days, self._config.objective
+        fitted = adaptive.contextual.fit_context(earlier, half_life, objective)
         return fitted.model.expected_rates(later)
 
     def warnings(self, pool: Sequence[Candidate], now: datetime) -> list[str]:
@@ -143,5 +144,5 @@ class Learner:
     def _within_guardrails(
         self, candidates: tuple[Candidate, ...], now: datetime
     ) -> tuple[Candidate, ...]:
-        held = breaches(candidates, self._config, now)
-        return tuple(candidates[place] for place in open_places(len(candidates), held))
+        breached = breaches(candidates, self._config, now)
+        return tuple(candidates[place] for place in open_places(len(candidates), breached))

@@ -11,26 +11,26 @@ from semantic_loop.core.rules.split_results import as_single_draws
 from semantic_loop.models.contexts import PickResult, Segment
 from semantic_loop.models.metrics import Objective
 from semantic_loop.policies.adaptive.arrays import Floats
+from semantic_loop.policies.adaptive.basis import weights_of
 from semantic_loop.policies.adaptive.constants import (
     CONTEXT_ITEMS,
-    LEAST_GAIN,
-    LEAST_MEANING_GAIN,
+    LEAST_LOG_BF,
+    LEAST_MESSAGE_LOG_BF,
     LEAST_RESULTS,
     MANY_MESSAGES,
     MESSAGE_AXES,
     NEGLIGIBLE,
+    NEUTRAL_SCORE,
     OLD_POOL,
+    OUTLIER_RATIO,
     RARE_SHARE,
     SIZE_STEP,
     USUAL_VARIANCE,
-    WILD,
 )
 from semantic_loop.policies.adaptive.contextual.features import Reader, choose_features, unpacked
 from semantic_loop.policies.adaptive.contextual.model import ContextModel, pack
 from semantic_loop.policies.adaptive.contextual.regression import Problem, solve
 from semantic_loop.policies.adaptive.contextual.segments import find_segments
-
-_NEUTRAL = 0.5
 
 
 class Fitted(NamedTuple):
@@ -43,30 +43,30 @@ def fit_context(
 ) -> Fitted:
     """`picks` come oldest first."""
     draws = [result for _, result in as_single_draws(picks, objective)]
-    model, segments = _fit(draws, half_life)
+    model, segments = _fit(draws, half_life, objective)
     if any(pick.size is not None for pick in picks):  # When it is fitted again goes by picks.
         model = model.replace(results=len(picks))
     return Fitted(model, segments)
 
 
-def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
+def _fit(results: Sequence[PickResult], half_life: float, objective: Objective) -> Fitted:
     blank = Fitted(ContextModel(results=len(results)), [])
     ids = sorted(dict(Counter(r.item_id for r in results).most_common(CONTEXT_ITEMS)))
     place = {item: at for at, item in enumerate(ids)}
     results = [result for result in results if result.item_id in place]
     if len(results) < LEAST_RESULTS or len(ids) < 2:
         return blank
-    rate, weight = rates_of(results), _weights(results, half_life)
-    centre = float(np.average(rate, weights=weight))
-    spread = math.sqrt(np.average((rate - centre) ** 2, weights=weight))
+    rate, weight = rates_of(results, objective), _weights(results, half_life)
+    reward_mean = float(np.average(rate, weights=weight))
+    reward_sd = math.sqrt(np.average((rate - reward_mean) ** 2, weights=weight))
     features = choose_features(results)
     given, (space, mean_vector, axes, along) = Reader(features).read(results), _meaning(results)
-    if spread <= 1e-9 * abs(centre) or not (features or axes.size):
+    if reward_sd <= 1e-9 * abs(reward_mean) or not (features or axes.size):
         return blank
     means = np.nanmean(given, axis=0)
     design = np.hstack([np.ones((len(results), 1)), np.nan_to_num(given - means), along])
     item = np.array([place[result.item_id] for result in results])
-    reward = (rate - centre) / spread
+    reward = (rate - reward_mean) / reward_sd
 
     groups = [
         ("constant", ""),
@@ -76,7 +76,7 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     distinct = list(dict.fromkeys(groups))
     families = list(dict.fromkeys(kind for kind, _ in distinct))
     rows = [(design[item == at], weight[item == at], reward[item == at]) for at in range(len(ids))]
-    item_variance = min(1.0, max(0.01, USUAL_VARIANCE * (centre / spread) ** 2))
+    item_variance = min(1.0, max(0.01, USUAL_VARIANCE * (reward_mean / reward_sd) ** 2))
     solution = solve(
         Problem(
             gram=np.array([x.T * w @ x for x, w, _ in rows]),
@@ -89,7 +89,7 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
         )
     )
     many_messages = along.any(axis=1).sum() >= MANY_MESSAGES
-    if solution.gain < (LEAST_MEANING_GAIN if many_messages else LEAST_GAIN):
+    if solution.log_bayes_factor < (LEAST_MESSAGE_LOG_BF if many_messages else LEAST_LOG_BF):
         return blank
 
     # An attribute that does not tell items apart is left out.
@@ -105,8 +105,8 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     model = ContextModel(
         results=len(results),
         items=dict(zip(ids, np.bincount(item, weight).tolist(), strict=True)),
-        centre=centre,
-        spread=spread,
+        reward_mean=reward_mean,
+        reward_sd=reward_sd,
         bounds=(float(rate.min()), float(rate.max())),
         untried_variance=item_variance,
         overall_variances=tuple(solution.covariance[:, 0, 0].tolist()),
@@ -122,14 +122,17 @@ def _fit(results: Sequence[PickResult], half_life: float) -> Fitted:
     return Fitted(model, find_segments(features, given, design, solution, ids, model))
 
 
-def rates_of(results: Sequence[PickResult]) -> Floats:
-    """Each one's reward per exposure, with the wild ones capped."""
-    rate = np.array([result.reward / result.exposure for result in results])
+def rates_of(results: Sequence[PickResult], objective: Objective) -> Floats:
+    """Each one's reward per exposure, winsorised. One act is no outlier, however rare and dear."""
+    reward, exposure = np.array([(each.reward, each.exposure) for each in results]).reshape(-1, 2).T
+    rate: Floats = reward / exposure
     if any(r.source == "signals" and r.reward < 0.999 * r.exposure for r in results):
-        rate[[result.source == "silence" for result in results]] = _NEUTRAL
+        rate[[result.source == "silence" for result in results]] = NEUTRAL_SCORE
     sizes = np.abs(rate[rate != 0])
-    cap = WILD * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
-    return rate.clip(-cap, cap)
+    cap = OUTLIER_RATIO * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
+    dearest = max(map(abs, weights_of(objective).values()), default=0)
+    caps = np.maximum(cap, dearest / exposure)
+    return rate.clip(-caps, caps)
 
 
 def _weights(results: Sequence[PickResult], half_life: float) -> Floats:
@@ -152,9 +155,8 @@ def _meaning(results: Sequence[PickResult]) -> tuple[str | None, Floats, Floats,
     vectors = np.array([unpacked(results[at].vector or "") for at in rows])
     mean = vectors.mean(axis=0)
     vectors -= mean
-    axes = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1][
-        :, : min(MESSAGE_AXES, len(rows) // 4)
-    ]
+    broadest_first = np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, ::-1]
+    axes = broadest_first[:, : min(MESSAGE_AXES, len(rows) // 4)]
     along = np.zeros((len(results), axes.shape[1]))
     along[rows] = vectors @ axes
     return newest.space, mean, axes, along
