@@ -148,9 +148,10 @@ def test_similar_posts_are_found_by_their_embeddings():
     assert loop.rank([past])[0].similar[0].content == past
 
 
-def test_among_several_tribes_one_must_be_named():
-    loop = account(posts=5)
-    loop.seed([{"content": "hook", "tribe": "other"}])
+def test_among_several_tribes_one_must_be_named_however_small_the_others():
+    loop = create_loop()
+    loop.seed({"id": f"a{n}", "content": f"hook {n}", "tribe": "large"} for n in range(300))
+    loop.seed([{"id": "z", "content": "hook", "tribe": "small"}])
 
     with pytest.raises(ValidationError, match="tribe: name"):
         loop.rank(DRAFTS)

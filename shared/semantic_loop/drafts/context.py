@@ -11,3 +11,7 @@ class DraftContext(Context, ABC):
     @abstractmethod
     def claims(self, tribe: str) -> list[str]:
         """What is known to work in a tribe, in words, surest first."""
+
+    @abstractmethod
+    def tribe_names(self) -> set[str]:
+        """Of the tribes that have items."""

@@ -1,17 +1,15 @@
 """Ranking drafts. It stores nothing."""
 
-from semantic_loop.core.context import Context
 from semantic_loop.core.embedding import embed_texts, model_of
 from semantic_loop.core.fitting import current_models
 from semantic_loop.core.paging import contents
+from semantic_loop.drafts.context import DraftContext
 from semantic_loop.errors import ValidationError
 from semantic_loop.models.drafts import ACCOUNT_MODEL, RankedDraft, RankRequest
 from semantic_loop.models.items import DEFAULT_TRIBE, SemanticItem
 
-_LOOKED_AT = 200
 
-
-def rank(context: Context, request: RankRequest) -> list[RankedDraft]:
+def rank(context: DraftContext, request: RankRequest) -> list[RankedDraft]:
     """Best first."""
     with context.span("rank"):
         tribe, now = tribe_meant(context, request.tribe), context.now()
@@ -42,11 +40,13 @@ def rank(context: Context, request: RankRequest) -> list[RankedDraft]:
         return sorted(ranked, key=lambda each: -each.ratio)
 
 
-def tribe_meant(context: Context, tribe: str | None) -> str:
+def tribe_meant(context: DraftContext, tribe: str | None) -> str:
     """The one that was named; else the default one; else the only one."""
-    if tribe or context.store.scan_items(tribe=DEFAULT_TRIBE, limit=1):
-        return tribe or DEFAULT_TRIBE
-    tribes = sorted({c.item.tribe for c in context.store.scan_items(limit=_LOOKED_AT)})
+    if tribe:
+        return tribe
+    tribes = context.tribe_names()
+    if not tribes or DEFAULT_TRIBE in tribes:
+        return DEFAULT_TRIBE
     if len(tribes) > 1:
-        raise ValidationError(f"tribe: name the one that these are for, such as {tribes[0]!r}")
-    return tribes[0] if tribes else DEFAULT_TRIBE
+        raise ValidationError(f"tribe: name the one that these are for, such as {min(tribes)!r}")
+    return tribes.pop()

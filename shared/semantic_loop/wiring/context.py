@@ -118,3 +118,6 @@ class LoopContext(
 
     def claims(self, tribe: str) -> list[str]:
         return [claim.description for claim in signals.read_playbook(self, tribe).live]
+
+    def tribe_names(self) -> set[str]:
+        return {pool.tribe for pool in self.store.pool_sizes(None)}
