@@ -6,7 +6,8 @@
 -- a function's body, with its comments.
 --
 -- Sections: shared helpers, items, outcomes, picks, events, lives, jobs, contexts, routing, signals,
--- breeding, platforms, reports, keys, backups, compatibility RPCs.
+-- corrections to routing, breeding, platforms, reports, keys, curation, the change log, alerts,
+-- backups, compatibility RPCs.
 --
 -- Conventions:
 -- * A function whose name ends in a version is an RPC that the application calls. It takes one
@@ -14,6 +15,7 @@
 --   never applies. A change to its contract is a new version, so that old and new code can
 --   overlap during a deploy.
 -- * A call whose connection dropped is sent again, so each of those RPCs must be idempotent.
+-- * Every `update` and `delete` has a `where`: Supabase's API refuses one that has none.
 -- * Errors that a caller can mend are raised as SQLSTATE PT<HTTP status>.
 -- * A `seq` column gives the order of insertion, and breaks ties.
 -- * Each section ends with `sl_secure`, which sets its grants and row-level security.
@@ -275,7 +277,7 @@ create table sl_open_picks (
   primary key (item_id, period, arm, shard)
 );
 
--- Those picks as cells of evidence.
+-- An item's open picks, as cells of evidence.
 create function sl_open_cells(p_item_id text) returns jsonb
 language plpgsql stable set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
 begin
@@ -290,6 +292,13 @@ begin
                 group by period, arm having sum(picks) > 0) periods
           group by key) cells);
 end $$;
+
+-- Evidence as release 0.1 must get it, since it takes those cells for results that it cannot read.
+-- Later releases ask for `open_picks`.
+create function sl_without_open_cells(p_evidence jsonb) returns jsonb
+language sql immutable set search_path = public, pg_temp as $$
+  select p_evidence - array(select key from jsonb_object_keys(p_evidence) key where key ^@ '2:open|')
+$$;
 
 -- The key that an item's JSON gains if it has a life.
 create function sl_life_json(p_item_id text) returns jsonb
@@ -359,12 +368,17 @@ declare
   v_tribe text := p->>'tribe';
   v_kind text := p->>'kind';
   v_after text := p->>'after';
-begin
-  return sl_get_candidates_v1(p || jsonb_build_object('ids', array(
+  v_page jsonb := sl_get_candidates_v1(p || jsonb_build_object('ids', array(
     select id from semantic_items
     where id collate "C" > v_after
       and (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind)
     order by id collate "C" limit (p->>'limit')::integer)));
+begin
+  if p ? 'open_picks' then
+    return v_page;
+  end if;
+  return to_jsonb(array(select jsonb_set(c, '{evidence}', sl_without_open_cells(c->'evidence'))
+                        from jsonb_array_elements(v_page) c));
 end $$;
 
 -- Insert or replace items. A stored item keeps its history and stays archived if it was.
@@ -477,7 +491,7 @@ select sl_secure(
   '{sl_add_summaries, sl_mirror_item, sl_lock_items, sl_with_vector, sl_read_candidates,
     sl_get_candidates_v1, sl_scan_items_v1,
     sl_put_items_v1, sl_set_archived_v1, sl_appraise_items_v1, sl_vector_spaces,
-    sl_list_vector_spaces_v1, sl_open_cells, sl_period, sl_merged_key}');
+    sl_list_vector_spaces_v1, sl_open_cells, sl_without_open_cells, sl_period, sl_merged_key}');
 
 
 -- =================================================================================================
@@ -775,8 +789,9 @@ begin
   where item_id = r.item_id;
 end $$;
 
--- Where each outcome is its item's first, as in an import, each summary is that outcome, and one
--- statement writes them. Returns false, having changed nothing, unless that holds for them all.
+-- Where each outcome is its item's first, as in a batch for newly seeded items, each summary is that
+-- outcome, and one statement writes them. Returns false, having changed nothing, unless that holds
+-- for them all.
 create function sl_count_first_outcomes(p_entering semantic_outcomes[], p_rule jsonb)
 returns boolean
 language plpgsql set search_path = public, pg_temp as $$
@@ -1011,10 +1026,14 @@ end $$;
 -- Decide again which outcomes count, among the readings of the posts in `p_touched` and the
 -- silences of its picks. A post's newest reading counts, a real one before a provisional one. A
 -- silence counts while its pick has no other counted outcome. Returns the rows that changed.
+--
+-- It takes those rows whole. With `select *`, each connection's plan would keep the list of columns,
+-- and the call would fail once the table gained another.
 create function sl_elect(p_touched semantic_outcomes[]) returns setof semantic_outcomes
 language plpgsql set search_path = public, pg_temp as $$
 declare
   v_flipped text[];
+  o semantic_outcomes;
 begin
   v_flipped := array(
     select flipped.id
@@ -1027,7 +1046,9 @@ begin
                   select id from semantic_outcomes
                   where platform = k.platform and post_id = k.post_id and status = 'counted') flipped
     where winner.status = 'superseded');
-  return query select * from sl_flip(v_flipped);
+  foreach o in array array(select sl_flip(v_flipped)) loop
+    return next o;
+  end loop;
 
   v_flipped := array(
     select silence.id
@@ -1038,7 +1059,9 @@ begin
     where (silence.status = 'counted') = exists (
       select from semantic_outcomes
       where pick_id = k.pick_id and id <> silence.id and status = 'counted' offset 0));
-  return query select * from sl_flip(v_flipped);
+  foreach o in array array(select sl_flip(v_flipped)) loop
+    return next o;
+  end loop;
 end $$;
 
 -- Bring the summaries up to date with outcomes that have just entered the log, and close their
@@ -1362,7 +1385,8 @@ select sl_secure(
   '{semantic_outcomes, sl_posts, sl_rebuilds, sl_queued_outcomes}',
   '{sl_add_evidence, sl_merge_periods, sl_change_evidence, sl_lower_bound, sl_change_rebuild,
     sl_mark_outcomes_stale_v1, sl_list_readings_v1, sl_count_revisions_v1, sl_fold, sl_reach, sl_refold, sl_save_summary, sl_recount,
-    sl_count_first_outcomes, sl_rebuild_summaries_v1, sl_set_standings_v1, sl_get_outcomes_v1, sl_get_posts_v1,
+    sl_count_first_outcomes, sl_rebuild_summaries_v1, sl_set_standings_v1, sl_get_outcomes_v1,
+    sl_get_posts_v1,
     sl_read_background_v1, sl_flip, sl_dequeue, sl_count_outcomes, sl_count_queued,
     sl_elect, sl_record_outcomes_v1, sl_backfill_v1, sl_retract_outcome_v1,
     sl_amend_outcomes_v1, sl_list_stale_outcomes_v1, sl_list_chores_v1, sl_link_post_v1}');
@@ -1423,8 +1447,10 @@ end $$;
 -- A pick's JSON. Only that of a split has a `size`, which release 0.1 would refuse.
 create function sl_pick_json(k sl_picks) returns jsonb
 language plpgsql stable set search_path = public, pg_temp as $$
+declare
+  v_json jsonb := to_jsonb(k);
 begin
-  return case when k.size is null then to_jsonb(k) - 'size' else to_jsonb(k) end;
+  return case when v_json->>'size' is null then v_json - 'size' else v_json end;
 end $$;
 
 -- Sticky assignments: what each subject was given in a pool, and is given again.
@@ -1642,7 +1668,9 @@ begin
       from (select distinct unnest(v_sample || v_merit)) wanted(id),
            lateral (select * from sl_candidates where id = wanted.id offset 0) c,
            lateral (
-             select c.item, c.aggregate, c.evidence, c.appeal, c.head_start,
+             select c.item, c.aggregate, c.appeal, c.head_start,
+                    case when p ? 'open_picks' then c.evidence
+                         else sl_without_open_cells(c.evidence) end as evidence,
                     c.id = any (v_sample) as sampled,
                     case when v_query is null then 0.5
                          else coalesce(sl_similarity(c.embedding, v_query), 0) end as similarity,
@@ -3975,7 +4003,9 @@ begin
       return json_build_object('verdict', 'limited');
     end if;
   end if;
-  if p->>'function' = 'sl_append_events_v1' then  -- Planning the call would cost as much as it.
+  -- `execute` plans its statement on every call, which costs as much as storing an event. Every page
+  -- view stores one, so that call is written out and its plan is kept.
+  if p->>'function' = 'sl_append_events_v1' then
     v_reply := sl_append_events_v1(p->'argument');
   elsif p->>'function' !~ '^sl_[a-z_]+_v[0-9]+$' then
     raise sqlstate 'PT422' using message = 'function: it is not one of the loop''s';
@@ -4742,7 +4772,8 @@ begin
     perform sl_drop_models(array(select prefix || v_old from unnest(sl_texts(p->'prefixes')) prefix),
                            array['shares:', 'checkpoint:' || v_old || '|']);
     update sl_jobs set cursor = cursor - array(
-      select key from jsonb_each(cursor) where value = to_jsonb(v_old) and key ~ '_tribe$');
+      select key from jsonb_each(cursor) where value = to_jsonb(v_old) and key ~ '_tribe$')
+    where cursor <> '{}';
     delete from sl_renames where old = v_old;
   end case;
   return jsonb_build_object('after', v_next);
@@ -4871,14 +4902,18 @@ language sql stable set search_path = public, pg_temp as $$
   where i.indrelid = p_table and i.indisprimary and a.attrelid = p_table and a.attnum = k.attnum
 $$;
 
--- A page of a table: the rows that follow the row `after`, in the order of the primary key.
+-- A page of a table: the rows that follow the row `after`, in the order of the primary key. The
+-- queue is not exported, so its outcomes are counted first.
 create function sl_dump_rows_v1(p jsonb) returns jsonb
-language plpgsql stable
+language plpgsql
 set search_path = public, extensions, pg_temp set extra_float_digits = 1 as $$
 declare
   v_table regclass := sl_own_table(p->>'table');
   v_rows jsonb;
 begin
+  if p->>'after' is null then
+    perform sl_count_queued(array(select item_id from sl_queued_outcomes));
+  end if;
   execute format(
     'select coalesce(jsonb_agg(page order by %2$s), ''[]'')
      from (select * from %1$s where %3$s order by %2$s limit $2) page',
@@ -4943,20 +4978,27 @@ select sl_secure('{}', '{sl_own_table, sl_key_columns, sl_dump_rows_v1, sl_load_
 
 -- The four functions that the TypeScript library calls, over the same logic as ours.
 
+-- A vector comes as text, since that alone takes both pgvector's own form and a JSON list through
+-- every REST layer. Some drop the list's brackets.
+create function sl_parse_vector(p_text text) returns vector
+language sql immutable set search_path = public, extensions, pg_temp as $$
+  select ('[' || btrim(p_text, E'[]{} \t\r\n') || ']')::vector
+$$;
+
 -- Insert or replace one item.
 create function sl_upsert_item(
-  p_id text, p_tribe text, p_kind text, p_content text, p_embedding jsonb default null,
+  p_id text, p_tribe text, p_kind text, p_content text, p_embedding text default null,
   p_metadata jsonb default '{}', p_created_at timestamptz default null,
   p_updated_at timestamptz default null, p_archived_at timestamptz default null)
 returns void
 language plpgsql set search_path = public, extensions, pg_temp as $$
 begin
-  if vector_norm((p_embedding #>> '{}')::vector) = 0 then
+  if vector_norm(sl_parse_vector(p_embedding)) = 0 then
     raise sqlstate 'PT422' using message = 'p_embedding: a zero vector has no direction';
   end if;
   perform sl_put_items_v1(jsonb_build_object('items', jsonb_build_array(jsonb_build_object(
     'id', p_id, 'tribe', p_tribe, 'kind', p_kind, 'content', p_content,
-    'embedding', p_embedding #>> '{}', 'terms', '[]'::jsonb,
+    'embedding', sl_parse_vector(p_embedding)::text, 'terms', '[]'::jsonb,
     'metadata', coalesce(p_metadata, '{}'),
     'created_at', coalesce(p_created_at, now()), 'updated_at', coalesce(p_updated_at, now()),
     'archived_at', p_archived_at))));
@@ -4966,7 +5008,7 @@ end $$;
 
 -- The nearest items with their summaries or, with no query, those with the best average.
 create function sl_match_items(
-  p_tribe text default null, p_kind text default null, p_query_embedding jsonb default null,
+  p_tribe text default null, p_kind text default null, p_query_embedding text default null,
   p_limit integer default 8, p_min_similarity double precision default 0,
   p_include_archived boolean default false)
 returns table (
@@ -4982,15 +5024,38 @@ language sql stable set search_path = public, extensions, pg_temp as $$
          s.engagement_avg, s.last_score, s.last_critic_score, s.last_engagement_score,
          s.last_outcome_at
   from json_to_recordset(sl_shortlist_v1(jsonb_build_object(
-         'tribe', p_tribe, 'kind', p_kind, 'query_vector', p_query_embedding #>> '{}',
+         'tribe', p_tribe, 'kind', p_kind, 'query_vector', sl_parse_vector(p_query_embedding)::text,
          'include_archived', p_include_archived, 'quotas', jsonb_build_object(
            'whole_pool', 0,
-           case when p_query_embedding #>> '{}' is null then 'best_average' else 'nearest' end,
+           case when p_query_embedding is null then 'best_average' else 'nearest' end,
            coalesce(p_limit, 8))))->'candidates') c(item jsonb, similarity double precision)
   join semantic_items i on i.id = c.item->>'id'
   join semantic_item_scores s on s.item_id = i.id
-  where p_query_embedding #>> '{}' is null or c.similarity >= coalesce(p_min_similarity, 0)
+  where p_query_embedding is null or c.similarity >= coalesce(p_min_similarity, 0)
   order by c.similarity desc, s.score_avg desc, s.seq
+$$;
+
+-- The same two, for a caller in SQL who holds a `vector`. Their parameters have no names, so that
+-- the API, which chooses a function by those, sees only the first two.
+create function sl_upsert_item(
+  text, text, text, text, vector, jsonb default '{}', timestamptz default null,
+  timestamptz default null, timestamptz default null)
+returns void
+language sql set search_path = public, extensions, pg_temp as $$
+  select sl_upsert_item($1, $2, $3, $4, $5::text, $6, $7, $8, $9)
+$$;
+
+create function sl_match_items(
+  text, text, vector, integer default 8, double precision default 0, boolean default false)
+returns table (
+  id text, tribe text, kind text, content text, embedding vector, metadata jsonb,
+  created_at timestamptz, updated_at timestamptz, archived_at timestamptz,
+  similarity double precision, attempts integer, score_sum double precision,
+  score_avg double precision, critic_avg double precision, engagement_avg double precision,
+  last_score double precision, last_critic_score double precision,
+  last_engagement_score double precision, last_outcome_at timestamptz)
+language sql stable set search_path = public, extensions, pg_temp as $$
+  select * from sl_match_items($1, $2, $3::text, $4, $5, $6)
 $$;
 
 -- Log an outcome, once for each id. It leaves the summary alone, since that library's next call is
@@ -5041,7 +5106,12 @@ begin
   return query select * from semantic_item_scores where item_id = p_item_id;
 end $$;
 
-select sl_secure('{}', '{sl_upsert_item, sl_match_items, sl_record_outcome, sl_apply_outcome}');
+select sl_secure('{}', '{sl_parse_vector, sl_record_outcome, sl_apply_outcome}');
+
+-- A name that several functions share is ambiguous, so these go by their oids.
+select sl_secure('{}', array(
+  select oid::text from pg_proc
+  where pronamespace = 'public'::regnamespace and proname in ('sl_upsert_item', 'sl_match_items')));
 
 -- Supabase rounds the floats in JSON to 15 digits, so that a number would not come back as it was
 -- stored. Replacing a function drops this setting, so a migration that does so ends with this call.

@@ -44,7 +44,7 @@ begin
       select c.created_at, c.seq, json_build_array(
                k.item_id, extract(epoch from c.created_at)::float8 / 86400, k.probability,
                coalesce(r.exposure, 1), coalesce(r.reward, 0), coalesce(r.source, 'silence'),
-               c.attributes, c.words, c.vector, c.space) as result
+               c.attributes, c.words, c.vector, c.space, k.size) as result
       from (select * from sl_pick_contexts
             where tribe = p->>'tribe' and created_at <= (p->>'before')::timestamptz
             order by created_at desc, seq desc limit (p->>'picks')::integer) c
@@ -102,46 +102,6 @@ language sql set search_path = public, pg_temp as $$
     returning 1)
   select jsonb_build_object('count', count(*)) from forgotten
 $$;
-
--- Store the picks and count them in the day's traffic, unless another call has given their subject
--- something else meanwhile. It is idempotent by pick id. `models` holds the policy's checkpoint.
-create or replace function sl_record_picks_v1(p jsonb) returns jsonb
-language plpgsql set search_path = public, pg_temp as $$
-begin
-  if p->>'assignment' is not null then
-    insert into sl_assignments as a
-    select * from jsonb_populate_record(null::sl_assignments, p->'assignment')
-    on conflict (key) do update
-      set item_ids = excluded.item_ids, arm = excluded.arm, seen_at = excluded.seen_at
-      where a.item_ids in (sl_texts(p->'replacing'), excluded.item_ids);
-    if not found then
-      return jsonb_build_object('stored', false);
-    end if;
-  end if;
-
-  with stored as (
-    insert into sl_picks select * from jsonb_populate_recordset(null::sl_picks, p->'picks')
-    on conflict (id) do nothing
-    returning item_id, (created_at at time zone 'UTC')::date as day)
-  insert into sl_traffic as t (item_id, day, picks)
-  select item_id, day, count(*) from stored group by item_id, day order by item_id, day
-  on conflict (item_id, day) do update set picks = t.picks + excluded.picks;
-  if p ? 'context' then
-    insert into sl_pick_contexts (
-      pick_id, tribe, created_at, attributes, words, vector, space, message)
-    select k.id, k.tribe, k.created_at, c.attributes, c.words, c.vector, c.space, c.message
-    from jsonb_populate_recordset(null::sl_picks, p->'picks') k,
-         jsonb_populate_record(null::sl_pick_contexts, p->'context') c
-    on conflict (pick_id) do nothing;
-  end if;
-  if p ? 'models' then  -- One whose `revisions` differ has been written by `learn` meanwhile.
-    insert into sl_models as m (name, body)
-    select key, value from jsonb_each(p->'models') order by key
-    on conflict (name) do update set body = excluded.body
-      where m.body->'revisions' is not distinct from excluded.body->'revisions';
-  end if;
-  return jsonb_build_object('stored', true);
-end $$;
 
 select sl_secure(
   '{sl_pick_contexts}',

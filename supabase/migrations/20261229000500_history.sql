@@ -1,4 +1,7 @@
--- The log of picks, joined with what was served and what it earned.
+-- The log of picks, with what was served and what it earned.
+--
+-- A pick's JSON is settled here, before sl_picks gains `size`. A call that waits for that change's
+-- lock goes on with the body that it began with, and must not hand the column to release 0.1.
 
 set search_path = public, extensions;
 
@@ -63,61 +66,48 @@ language sql stable set search_path = public, pg_temp as $$
         group by key) totals
 $$;
 
--- A page of picks in order of time and id, each as a row. Naming the pool's items lets the planner
--- go by item for a quiet pool and by time for a busy one, so sl_picks needs no further index.
-create function sl_list_logged_picks_v1(p jsonb) returns json
-language plpgsql stable
-set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
+-- A pick's JSON. Only that of a split has a `size`, which release 0.1 would refuse.
+create function sl_pick_json(k sl_picks) returns jsonb
+language plpgsql stable set search_path = public, pg_temp as $$
 declare
-  v_tribe text := p->>'tribe';
-  v_kind text := p->>'kind';
-  v_back boolean := p->'newest_first';
-  v_item_ids text[];
-  v_rows json;
+  v_json jsonb := to_jsonb(k);
 begin
-  if v_tribe is not null or v_kind is not null then
-    v_item_ids := array(
-      select id from semantic_items
-      where (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind)
-      union select item_id from sl_item_versions
-      where (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind));
-  end if;
-  execute format($query$
-    select coalesce(json_agg(json_build_array(
-             k.id, k.created_at, k.expires_at, k.item_id, k.tribe, k.kind, k.subject, k.probability,
-             k.arm, k.strategy, coalesce(c.attributes, '{}'), r.exposure, r.reward, r.source,
-             case when $9 then k.content end, case when $9 then c.message end,
-             case when $9 then sl_pick_metrics(k.id) else '{}' end,
-             coalesce(case when not $9 then c.words end, '[]'),
-             case when not $9 then c.vector end, case when not $9 then c.space end)
-           order by k.created_at %1$s, k.id collate "C" %1$s), '[]')
-    from (select k.*, served.kind, served.content
-          from (select id, created_at, expires_at, item_id, tribe, subject, probability, arm, strategy
-                from sl_picks
-                where ($1 is null or tribe = $1) and ($3 is null or item_id = any ($3))
-                  and ($4 is null or created_at >= $4) and ($5 is null or created_at <= $5)
-                  and ($6 is null or created_at %2$s= $6
-                                     and (created_at <> $6 or id collate "C" %2$s $7))
-                order by created_at %1$s, id collate "C" %1$s
-                limit case when $2 is null then $8 end) k,
-               lateral (select kind, content, seq from sl_item_versions
-                        where item_id = k.item_id
-                          and (k.created_at < replaced_at or k.id = any (late_picks))
-                        union all
-                        select kind, content, null from semantic_items where id = k.item_id
-                        order by seq limit 1) served
-          where $2 is null or served.kind = $2
-          order by k.created_at %1$s, k.id collate "C" %1$s limit $8) k
-    left join lateral (select * from sl_pick_contexts where pick_id = k.id offset 0) c on true
-    left join lateral sl_pick_reward(k.id) r on true
-    $query$, case when v_back then 'desc' else 'asc' end, case when v_back then '<' else '>' end)
-  into v_rows
-  using v_tribe, v_kind, v_item_ids, (p->>'since')::timestamptz, (p->>'until')::timestamptz,
-        (p->>'after_time')::timestamptz, p->>'after_id', (p->>'limit')::integer,
-        (p->>'readable')::boolean;
-  return v_rows;
+  return case when v_json->>'size' is null then v_json - 'size' else v_json end;
 end $$;
 
+-- The picks with these ids.
+create or replace function sl_get_picks_v1(p jsonb) returns jsonb
+language plpgsql stable set search_path = public, pg_temp as $$
+declare
+  v_ids text[] := sl_texts(p->'ids');
+begin
+  return (select coalesce(jsonb_agg(sl_pick_json(k) order by k.id), '[]')
+          from sl_picks k where id = any (v_ids));
+end $$;
+
+-- The picks whose reward window has closed with no outcome, oldest first.
+create or replace function sl_list_silent_picks_v1(p jsonb) returns jsonb
+language sql stable set search_path = public, pg_temp as $$
+  select coalesce(jsonb_agg(sl_pick_json(k) order by (k).expires_at), '[]')
+  from (select k from sl_picks k where expires_at <= (p->>'now')::timestamptz
+        order by expires_at limit (p->>'limit')::integer) silent
+$$;
+
+-- The newest picks of these items. They all belong to the items that were picked last, so only
+-- those are read.
+create or replace function sl_latest_picks(p_item_ids text[], p_limit integer) returns jsonb
+language sql stable set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
+  with latest as (
+    select item.id from unnest(p_item_ids) item(id), lateral (
+      select id, created_at from sl_picks where item_id = item.id
+      order by created_at desc, id collate "C" desc limit 1) newest
+    order by newest.created_at desc, newest.id collate "C" desc limit p_limit)
+  select coalesce(jsonb_agg(sl_pick_json(pick) order by created_at desc, id collate "C" desc), '[]')
+  from (select own.* from latest, lateral (
+          select * from sl_picks where item_id = latest.id
+          order by created_at desc, id collate "C" desc limit p_limit) own
+        order by own.created_at desc, own.id collate "C" desc limit p_limit) pick
+$$;
+
 select sl_secure(
-  '{sl_item_versions}',
-  '{sl_keep_item_version, sl_list_tenures_v1, sl_pick_metrics, sl_list_logged_picks_v1}');
+  '{sl_item_versions}', '{sl_keep_item_version, sl_list_tenures_v1, sl_pick_metrics, sl_pick_json}');

@@ -21,32 +21,6 @@ begin
     from semantic_item_scores s where s.item_id = p_item_id);
 end $$;
 
-create or replace view sl_candidates with (security_invoker) as
-select id, embedding, seq, item, aggregate, evidence, appeal, head_start,
-       jsonb_build_object('item', item, 'aggregate', aggregate, 'evidence', evidence,
-                          'appeal', appeal, 'head_start', head_start) as candidate
-from (select i.id, i.embedding, s.seq,
-             case when s.has_life then (to_jsonb(item) || sl_life_json(i.id))::json
-                  else to_json(item) end as item,
-             to_json(aggregate) as aggregate,
-             s.evidence || (
-               select coalesce(jsonb_object_agg(key, jsonb_build_array(
-                        picks, picks, picks, 0, 0, 0, picks, days, 0)), '{}')
-               from (select key, sum(picks) as picks, (sum(seconds) / 86400)::float8 as days
-                     from (select sum(picks) as picks, sum(seconds) as seconds, sl_merged_key(
-                                    '2:open|open|' || arm || '|0|' || period || '|0|0|0|',
-                                    max(period) over ()) as key
-                           from sl_open_picks where item_id = i.id
-                           group by period, arm having sum(picks) > 0) periods
-                     group by key) cells) as evidence,
-             s.appeal, s.head_start
-      from semantic_items i join semantic_item_scores s on s.item_id = i.id,
-           lateral (select i.id, i.tribe, i.kind, i.content, i.metadata, i.embedding_model,
-                           i.created_at, i.updated_at, i.archived_at) item,
-           lateral (select s.item_id, s.attempts, s.score_sum, s.score_avg, s.critic_avg,
-                           s.engagement_avg, s.last_score, s.last_critic_score,
-                           s.last_engagement_score, s.last_outcome_at, s.updated_at) aggregate) parts;
-
 -- With `alive_at`, the pool is the items that are within their life at that time.
 create or replace function sl_pool_condition(p jsonb, p_id_column text) returns text
 language plpgsql stable set search_path = public, pg_temp as $$
@@ -63,72 +37,21 @@ begin
       sl_alive_condition((p->>'alive_at')::timestamptz)) end);
 end $$;
 
-create or replace function sl_shortlist_v1(p jsonb) returns json
-language plpgsql stable set search_path = public, extensions, pg_temp set jit = off as $$
-declare
-  v_quota record;
-  v_query vector := p->>'query_vector';
-  v_since date := p->>'pending_since';
-  v_assignment sl_assignments;
-  v_pool text;
-  v_whole boolean;
-  v_sample text[];
-  v_merit text[] := '{}';
+-- Some of a request's pool, or all of a small one. The usual request has a plan that is kept.
+create function sl_first_of_pool(p jsonb, p_limit integer) returns text[]
+language plpgsql stable
+set search_path = public, pg_temp set enable_seqscan = off set enable_sort = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 begin
-  select * into v_quota from jsonb_to_record(p->'quotas') q(
-    whole_pool integer, nearest integer, best_average integer, leaders integer, untried integer,
-    sample integer, tried_sample integer);
-  select * into v_assignment from sl_assignments where key = p->>'assignment_key';
-  if p->>'tribe' is null then  -- With one tribe stored, naming it lets the indexes serve.
-    p := p || (select jsonb_build_object('tribe', case when min(tribe) = max(tribe)
-                                                       then min(tribe) end)
-               from semantic_items);
+  if p->>'tribe' is null or p ? 'alive_at' or p->'exclude' <> '[]' then
+    return sl_first_items(
+      sl_pool_condition(p, 'item_id'), 'tribe, md5(item_id) collate "C"', p_limit);
   end if;
-  if sl_has_lives(p->>'tribe') then
-    p := p || jsonb_build_object('alive_at', coalesce((p->>'now')::timestamptz, now()));
-  end if;
-  v_pool := sl_pool_condition(p, 'item_id');
-
-  v_sample := sl_first_items(v_pool, 'tribe, md5(item_id) collate "C"', v_quota.whole_pool + 1);
-  v_whole := cardinality(v_sample) <= v_quota.whole_pool;
-  if not v_whole then
-    v_sample := sl_sample_items(v_pool, p->>'first_lot', v_quota.sample);
-    v_merit := sl_first_items(v_pool, 'score_avg desc, seq', v_quota.best_average)
-      || sl_first_items(v_pool || ' and standing is not null', 'standing desc, seq',
-                        v_quota.leaders)
-      || sl_sample_items(v_pool || ' and standing is not null', p->>'first_lot',
-                         v_quota.tried_sample)
-      || sl_first_items(v_pool || ' and standing is null',
-                        'coalesce(head_start, appeal) desc, seq', v_quota.untried)
-      || sl_first_items(format('%s and item_id = any (%L)', v_pool, v_assignment.item_ids), 'seq',
-                        cardinality(v_assignment.item_ids));
-    if v_quota.nearest > 0 and v_query is not null then
-      v_sample := v_sample || sl_nearest(sl_pool_condition(p, 'id'), v_query, v_quota.nearest);
-    elsif v_quota.nearest > 0 and p->'terms' <> '[]' then
-      v_sample := v_sample
-        || sl_best_worded(sl_pool_condition(p, 'id'), sl_texts(p->'terms'), v_quota.nearest);
-    end if;
-  end if;
-  if p ? 'alive_at' then
-    v_merit := v_merit || sl_absent_items(p, v_whole and v_sample = '{}');
-  end if;
-
-  return json_build_object(
-    'whole', v_whole,
-    'learned', sl_get_models_v1(p),
-    'spaces', case when v_query is null then '[]' else sl_vector_spaces(p->>'tribe') end,
-    'assignment', case when v_assignment.key is not null then to_json(v_assignment) end,
-    'candidates', (
-      select coalesce(json_agg(listed order by c.seq), '[]')
-      from (select distinct unnest(v_sample || v_merit)) wanted(id),
-           lateral (select * from sl_candidates where id = wanted.id offset 0) c,
-           lateral (
-             select c.item, c.aggregate, c.evidence, c.appeal, c.head_start,
-                    c.id = any (v_sample) as sampled,
-                    case when v_query is null then 0.5
-                         else coalesce(sl_similarity(c.embedding, v_query), 0) end as similarity,
-                    (select greatest(0, sum(t.picks - t.answers)) from sl_traffic t
-                     where t.item_id = c.id and t.day >= v_since) as pending) listed));
+  return array(
+    select item_id from semantic_item_scores
+    where tribe = p->>'tribe' and kind = coalesce(p->>'kind', kind)
+      and (archived_at is null or p->'include_archived' = 'true')
+    order by md5(item_id) collate "C" limit p_limit);
 end $$;
 
 -- Whether any item of the tribe has a life or, with no tribe, any item at all.
@@ -253,5 +176,6 @@ end $$;
 
 select sl_secure(
   '{}',
-  '{sl_life_json, sl_has_lives, sl_free_at_expression, sl_lasting_condition, sl_alive_condition,
-    sl_absent_items, sl_last_picked_at, sl_put_items_v2, sl_mark_single_use_v1, sl_record_uses_v1}');
+  '{sl_life_json, sl_first_of_pool, sl_has_lives, sl_free_at_expression, sl_lasting_condition,
+    sl_alive_condition, sl_absent_items, sl_last_picked_at, sl_put_items_v2, sl_mark_single_use_v1,
+    sl_record_uses_v1}');

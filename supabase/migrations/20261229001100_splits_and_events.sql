@@ -5,6 +5,10 @@
 alter table semantic_outcomes add column pick_size bigint;
 alter table sl_picks add column size bigint;
 
+-- Open connections have plans that list the columns of this function's rows. Postgres makes them
+-- again when the function is altered, but not when its table is.
+alter function sl_flip set search_path = public, pg_temp;
+
 -- Calls that are under way still need sl_traffic's old key. Until that goes, a day has one row.
 create function sl_keep_one_shard() returns trigger
 language plpgsql set search_path = public, pg_temp as $$
@@ -68,48 +72,6 @@ begin
   return jsonb_build_object('count', v_count);
 end $$;
 
--- Move up to `limit` events into batches: for each pick and period, one of views and one of the rest.
--- Returns every batch that is yet to be dropped, as a row. `tribe` and `basis` may narrow both.
-create function sl_batch_events_v1(p jsonb) returns json
-language plpgsql set search_path = public, pg_temp set jit = off as $$
-declare
-  v_tribe text := p->>'tribe';
-  v_basis text := p->>'basis';
-  v_batches sl_event_batches[];
-begin
-  if exists (select from sl_events
-             where (tribe, basis) = (coalesce(v_tribe, tribe), coalesce(v_basis, basis))) then
-    perform pg_advisory_xact_lock(hashtext('sl_batch_events'));
-    with taken as (
-      delete from sl_events where ctid = any (array(
-        select ctid from sl_events
-        where (tribe, basis) = (coalesce(v_tribe, tribe), coalesce(v_basis, basis))
-        limit (p->>'limit')::integer))
-      returning tribe, basis, pick_id, platform, metric, date_part('epoch', arrived_at) as second),
-    counted as (
-      select tribe, basis, pick_id, platform, metric, floor(second / 2700) as period,
-             count(*) as events, sum(second) as seconds
-      from taken group by 1, 2, 3, 4, 5, 6),
-    batched as (
-      insert into sl_event_batches as b (tribe, basis, pick_id, platform, counts, occurred_at)
-      select tribe, basis, pick_id, platform, jsonb_object_agg(metric, events),
-             to_timestamp(sum(seconds) / sum(events))
-      from counted group by tribe, basis, pick_id, platform, metric = 'impressions', period
-      returning b)
-    select array_agg(b) into v_batches from batched;
-
-    perform sl_add_traffic(
-      k.item_id, (b.occurred_at at time zone 'UTC')::date, 0, 0, (b.counts->>'impressions')::bigint)
-    from unnest(v_batches) b join sl_picks k on k.id = b.pick_id
-    where k.size = 0 and b.counts ? 'impressions';
-  end if;
-  return (
-    select coalesce(json_agg(json_build_array(id, pick_id, platform, counts, occurred_at, basis)
-                             order by occurred_at), '[]')
-    from sl_event_batches
-    where (tribe, basis) = (coalesce(v_tribe, tribe), coalesce(v_basis, basis)));
-end $$;
-
 -- Delete batches that have been ingested.
 create function sl_drop_event_batches_v1(p jsonb) returns jsonb
 language sql set search_path = public, pg_temp as $$
@@ -130,7 +92,7 @@ language sql set search_path = public, pg_temp as $$
 $$;
 
 -- Add to a day's counts. A writer that finds every row locked starts another, and so never waits.
-create or replace function sl_add_traffic(
+create function sl_add_traffic(
   p_item_id text, p_day date, p_picks bigint, p_answers bigint, p_beyond_picks bigint default 0)
 returns void
 language plpgsql set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
@@ -142,100 +104,6 @@ begin
   on conflict (item_id, day, shard) do update
     set picks = t.picks + p_picks, answers = t.answers + p_answers,
         beyond_picks = t.beyond_picks + p_beyond_picks;
-end $$;
-
--- A pick's JSON. Only that of a split has a `size`, which release 0.1 would refuse.
-create or replace function sl_pick_json(k sl_picks) returns jsonb
-language plpgsql stable set search_path = public, pg_temp as $$
-begin
-  return case when k.size is null then to_jsonb(k) - 'size' else to_jsonb(k) end;
-end $$;
-
--- Where each outcome is its item's first, as in an import, each summary is that outcome, and one
--- statement writes them. Returns false, having changed nothing, unless that holds for them all.
-create or replace function sl_count_first_outcomes(p_entering semantic_outcomes[], p_rule jsonb)
-returns boolean
-language plpgsql set search_path = public, pg_temp as $$
-declare
-  v_time timestamptz := p_rule->>'now';
-  v_now bigint := sl_period(v_time);
-  v_ids text[] := array(select item_id from unnest(p_entering) where pick_id is null);
-begin
-  if cardinality(p_entering) <> (
-       select count(*) from semantic_item_scores
-       where item_id = any (v_ids) and attempts = 0 and evidence = '{}' and merged_at <= v_now)
-     or exists (select from sl_rebuilds where item_id = any (v_ids)) then
-    return false;
-  end if;
-
-  update semantic_item_scores s set
-    attempts = 1, score_sum = o.final_score, score_avg = least(1, o.final_score),
-    critic_avg = least(1, greatest(0, o.critic_score)),
-    engagement_avg = least(1, greatest(0, o.engagement_score)), last_score = o.final_score,
-    last_critic_score = o.critic_score, last_engagement_score = o.engagement_score,
-    last_outcome_at = o.occurred_at, standing = sl_lower_bound(o.evidence),
-    evidence = (select coalesce(jsonb_object_agg(sl_merged_key(key, v_now), value), '{}')
-                from jsonb_each(o.evidence)),
-    merged_at = v_now, revision = s.revision + 1, updated_at = v_time
-  from unnest(p_entering) o where s.item_id = o.item_id;
-
-  -- A shard of this transaction's own, since these items seldom have a row for the day.
-  insert into sl_traffic as t (item_id, day, answers, shard)
-  select unnest(v_ids), (v_time at time zone 'UTC')::date, 1, txid_current()
-  on conflict (item_id, day, shard) do update set answers = t.answers + 1;
-  return true;
-end $$;
-
--- Bring the summaries and the daily counts up to date with outcomes that have begun or ceased to
--- count. The caller holds the items' locks, and has already changed the log.
-create or replace function sl_recount(
-  p_entering semantic_outcomes[], p_leaving semantic_outcomes[], p_rule jsonb)
-returns void
-language plpgsql set search_path = public, pg_temp as $$
-declare
-  v_decay double precision := p_rule->'decay_factor';
-  v_now bigint := sl_period((p_rule->>'now')::timestamptz);
-  v_change record;
-  v_in_order boolean;
-  s semantic_item_scores;
-  o semantic_outcomes;
-begin
-  for v_change in
-    select (c.o).item_id, sum(c.sign) as gained,
-           coalesce(array_agg(c.o order by (c.o).occurred_at, (c.o).seq)
-                    filter (where c.sign > 0), '{}') as entering,
-           coalesce(array_agg(c.o) filter (where c.sign < 0), '{}') as leaving
-    from (select 1, unnest(p_entering) union all select -1, unnest(p_leaving)) c(sign, o)
-    group by 1 order by 1
-  loop
-    select * into s from semantic_item_scores where item_id = v_change.item_id;
-    v_in_order := cardinality(v_change.leaving) = 0
-      and (v_change.entering[1]).occurred_at >= coalesce(s.last_outcome_at, '-infinity');
-    foreach o in array v_change.leaving loop
-      s := sl_fold(s, o, -1, v_decay);
-    end loop;
-    foreach o in array v_change.entering loop
-      s := sl_fold(s, o, 1, v_decay);
-    end loop;
-    if not v_in_order then
-      s := sl_refold(s, v_decay);
-    end if;
-    if v_now > s.merged_at then
-      s.merged_at := v_now;
-      s.evidence := sl_merge_periods(s.evidence, v_now);
-    end if;
-    s.evidence := sl_change_evidence(s.evidence, v_change.entering, v_change.leaving, s.merged_at);
-    s.revision := s.revision
-      + greatest(cardinality(v_change.entering), cardinality(v_change.leaving));
-    perform sl_save_summary(s, p_rule);
-    perform sl_change_rebuild(r, v_change.entering, v_change.leaving, s.merged_at)
-    from sl_rebuilds r where r.item_id = s.item_id;
-
-    if v_change.gained > 0 then
-      perform sl_add_traffic(
-        s.item_id, ((p_rule->>'now')::timestamptz at time zone 'UTC')::date, 0, v_change.gained);
-    end if;
-  end loop;
 end $$;
 
 -- Store the picks and count them in the day's traffic, unless another call has given their subject
@@ -281,40 +149,6 @@ begin
   return jsonb_build_object('stored', true);
 end $$;
 
--- The picks with these ids.
-create or replace function sl_get_picks_v1(p jsonb) returns jsonb
-language plpgsql stable set search_path = public, pg_temp as $$
-declare
-  v_ids text[] := sl_texts(p->'ids');
-begin
-  return (select coalesce(jsonb_agg(sl_pick_json(k) order by k.id), '[]')
-          from sl_picks k where id = any (v_ids));
-end $$;
-
--- The picks whose reward window has closed with no outcome, oldest first.
-create or replace function sl_list_silent_picks_v1(p jsonb) returns jsonb
-language sql stable set search_path = public, pg_temp as $$
-  select coalesce(jsonb_agg(sl_pick_json(k) order by (k).expires_at), '[]')
-  from (select k from sl_picks k where expires_at <= (p->>'now')::timestamptz
-        order by expires_at limit (p->>'limit')::integer) silent
-$$;
-
--- The newest picks of these items. They all belong to the items that were picked last, so only
--- those are read.
-create or replace function sl_latest_picks(p_item_ids text[], p_limit integer) returns jsonb
-language sql stable set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
-  with latest as (
-    select item.id from unnest(p_item_ids) item(id), lateral (
-      select id, created_at from sl_picks where item_id = item.id
-      order by created_at desc, id collate "C" desc limit 1) newest
-    order by newest.created_at desc, newest.id collate "C" desc limit p_limit)
-  select coalesce(jsonb_agg(sl_pick_json(pick) order by created_at desc, id collate "C" desc), '[]')
-  from (select own.* from latest, lateral (
-          select * from sl_picks where item_id = latest.id
-          order by created_at desc, id collate "C" desc limit p_limit) own
-        order by own.created_at desc, own.id collate "C" desc limit p_limit) pick
-$$;
-
 -- The report's traffic: picks by item and by day, results by day, the latest picks and the last
 -- arrivals. Its cost grows with the items and the days, not with the picks.
 create or replace function sl_read_activity_v1(p jsonb) returns jsonb
@@ -348,164 +182,7 @@ language sql stable set search_path = public, pg_temp set jit = off as $$
     'arrivals', sl_arrivals((p->>'platforms')::integer))
 $$;
 
--- Log outcomes and update the summaries, in one transaction. It is idempotent by outcome id. An id
--- that is stored already, and a reading of a post that carries another item, are left out of the
--- reply's `statuses`.
-create or replace function sl_record_outcomes_v1(p jsonb) returns jsonb
-language plpgsql
-set search_path = public, pg_temp set enable_seqscan = off set jit = off
-set plan_cache_mode = force_generic_plan as $$
-declare
-  v_given semantic_outcomes[] := array(
-    select o from jsonb_populate_recordset(null::semantic_outcomes, p->'outcomes') o);
-  v_item_ids text[] := array(select distinct item_id from unnest(v_given));
-  v_stored semantic_outcomes[];
-  v_flipped semantic_outcomes[] := '{}';
-  v_entering semantic_outcomes[];
-  v_leaving semantic_outcomes[];
-begin
-  perform sl_lock_items(v_item_ids);
-
-  insert into sl_posts as post (platform, post_id, item_id, pick_id, arm, published_at, dated)
-  select distinct on (platform, post_id) platform, post_id, item_id,
-         first_value(pick_id) over picked_first, first_value(arm) over picked_first,
-         coalesce(published_at, occurred_at), published_at is not null
-  from unnest(v_given) with ordinality g
-  where post_id is not null and not exists (select from semantic_outcomes where id = g.id offset 0)
-  window picked_first as (
-    partition by platform, post_id, item_id order by pick_id is null, ordinality)
-  order by platform, post_id, ordinality
-  on conflict (platform, post_id) do update set pick_id = excluded.pick_id, arm = excluded.arm
-    where post.item_id = excluded.item_id and post.pick_id is null and excluded.pick_id is not null;
-
-  with stored as (
-    insert into semantic_outcomes (
-      id, item_id, platform, occurred_at, metrics, payload, engagement_score, critic_score,
-      final_score, rationale, tags, meta, created_at, pick_id, post_id, published_at, arm, rated,
-      weight, provisional, revision, evidence, basis, chores, pick_size, status)
-    select id, item_id, platform, occurred_at, metrics, payload, engagement_score, critic_score,
-           final_score, rationale, tags, meta, (p->'rule'->>'now')::timestamptz, pick_id, post_id,
-           published_at, arm, rated, weight, provisional, revision, evidence, basis, chores,
-           pick_size,
-           case when post_id is null and not provisional then 'counted'
-                -- A post's only reading needs no election.
-                when post_id is not null and weight > 0 and rivals = 1 and not exists (
-                  select from semantic_outcomes
-                  where platform = g.platform and post_id = g.post_id offset 0) then 'counted'
-                else 'superseded' end
-    from (select *, count(*) over (partition by platform, post_id) as rivals
-          from unnest(v_given) with ordinality order by ordinality) g
-    where post_id is null
-       or item_id = (select item_id from sl_posts where platform = g.platform and post_id = g.post_id)
-    on conflict (id) do nothing
-    returning semantic_outcomes as o)
-  select coalesce(array_agg(o), '{}') into v_stored from stored;
-
-  if exists (select from unnest(v_stored) where status <> 'counted' or pick_id is not null) then
-    v_flipped := array(select sl_elect(v_stored));
-  end if;
-  v_entering := array(select o from unnest(v_stored || v_flipped) o where status = 'counted');
-  v_leaving := array(select o from unnest(v_flipped) o where status = 'superseded');
-  if cardinality(v_leaving) > 0 then
-    perform sl_recount(v_entering, v_leaving, p->'rule');
-  elsif not sl_count_first_outcomes(v_entering, p->'rule') then
-    perform sl_recount(v_entering, '{}', p->'rule');
-  end if;
-  if exists (select from unnest(v_stored) where pick_id is not null) then
-    update sl_picks set expires_at = null
-    where id = any (array(select pick_id from unnest(v_stored))) and expires_at is not null;
-  end if;
-
-  return jsonb_build_object(
-    'statuses', (select coalesce(jsonb_object_agg(id, status), '{}')
-                 from unnest(v_stored || v_entering)),
-    'known', sl_get_outcomes_v1(jsonb_build_object('ids', array(
-      select id from unnest(v_given) except select id from unnest(v_stored)))),
-    'aggregates', (select coalesce(jsonb_agg(aggregate), '[]')
-                   from sl_candidates where id = any (v_item_ids)));
-end $$;
-
--- A tribe's latest results in context: up to `limit`, from its latest `picks` picks that had one.
--- Oldest first, each as a row. A reward window that `learn` has yet to close is a silence already.
-create or replace function sl_list_results_in_context_v1(p jsonb) returns json
-language plpgsql stable
-set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
-begin
-  return (
-    select coalesce(json_agg(result order by created_at, seq), '[]')
-    from (
-      select c.created_at, c.seq, json_build_array(
-               k.item_id, extract(epoch from c.created_at)::float8 / 86400, k.probability,
-               coalesce(r.exposure, 1), coalesce(r.reward, 0), coalesce(r.source, 'silence'),
-               c.attributes, c.words, c.vector, c.space, k.size) as result
-      from (select * from sl_pick_contexts
-            where tribe = p->>'tribe' and created_at <= (p->>'before')::timestamptz
-            order by created_at desc, seq desc limit (p->>'picks')::integer) c
-      cross join lateral (select * from sl_picks where id = c.pick_id offset 0) k
-      left join lateral (
-        select * from sl_pick_reward(c.pick_id)
-        where exists (select from semantic_outcomes where pick_id = c.pick_id) offset 0) r on true
-      where r.source is not null or k.expires_at is not null
-      order by c.created_at desc, c.seq desc limit (p->>'limit')::integer) latest);
-end $$;
-
--- A page of picks in order of time and id, each as a row. Naming the pool's items lets the planner
--- go by item for a quiet pool and by time for a busy one, so sl_picks needs no further index.
-create or replace function sl_list_logged_picks_v1(p jsonb) returns json
-language plpgsql stable
-set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
-declare
-  v_tribe text := p->>'tribe';
-  v_kind text := p->>'kind';
-  v_back boolean := p->'newest_first';
-  v_item_ids text[];
-  v_rows json;
-begin
-  if v_tribe is not null or v_kind is not null then
-    v_item_ids := array(
-      select id from semantic_items
-      where (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind)
-      union select item_id from sl_item_versions
-      where (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind));
-  end if;
-  execute format($query$
-    select coalesce(json_agg(json_build_array(
-             k.id, k.created_at, k.expires_at, k.item_id, k.tribe, k.kind, k.subject, k.probability,
-             k.arm, k.strategy, coalesce(c.attributes, '{}'), r.exposure, r.reward, r.source,
-             case when $9 then k.content end, case when $9 then c.message end,
-             case when $9 then sl_pick_metrics(k.id) else '{}' end,
-             coalesce(case when not $9 then c.words end, '[]'),
-             case when not $9 then c.vector end, case when not $9 then c.space end, k.size)
-           order by k.created_at %1$s, k.id collate "C" %1$s), '[]')
-    from (select k.*, served.kind, served.content
-          from (select id, created_at, expires_at, item_id, tribe, subject, probability, arm, strategy,
-                       size
-                from sl_picks
-                where ($1 is null or tribe = $1) and ($3 is null or item_id = any ($3))
-                  and ($4 is null or created_at >= $4) and ($5 is null or created_at <= $5)
-                  and ($6 is null or created_at %2$s= $6
-                                     and (created_at <> $6 or id collate "C" %2$s $7))
-                order by created_at %1$s, id collate "C" %1$s
-                limit case when $2 is null then $8 end) k,
-               lateral (select kind, content, seq from sl_item_versions
-                        where item_id = k.item_id
-                          and (k.created_at < replaced_at or k.id = any (late_picks))
-                        union all
-                        select kind, content, null from semantic_items where id = k.item_id
-                        order by seq limit 1) served
-          where $2 is null or served.kind = $2
-          order by k.created_at %1$s, k.id collate "C" %1$s limit $8) k
-    left join lateral (select * from sl_pick_contexts where pick_id = k.id offset 0) c on true
-    left join lateral sl_pick_reward(k.id) r on true
-    $query$, case when v_back then 'desc' else 'asc' end, case when v_back then '<' else '>' end)
-  into v_rows
-  using v_tribe, v_kind, v_item_ids, (p->>'since')::timestamptz, (p->>'until')::timestamptz,
-        (p->>'after_time')::timestamptz, p->>'after_id', (p->>'limit')::integer,
-        (p->>'readable')::boolean;
-  return v_rows;
-end $$;
-
 select sl_secure(
   '{sl_event_ids, sl_events, sl_event_batches}',
-  '{sl_append_events_v1, sl_batch_events_v1, sl_drop_event_batches_v1, sl_expire_event_ids_v1,
-    sl_add_traffic, sl_pick_json, sl_keep_one_shard}');
+  '{sl_keep_one_shard, sl_append_events_v1, sl_drop_event_batches_v1, sl_expire_event_ids_v1,
+    sl_add_traffic}');

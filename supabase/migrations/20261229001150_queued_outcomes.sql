@@ -1,4 +1,4 @@
--- An outcome whose item is locked is queued, and the hot paths do less. No stored row changes.
+-- Outcomes are counted by period, and one whose item is locked is queued. No stored row changes.
 
 set search_path = public, extensions;
 
@@ -12,43 +12,6 @@ create table sl_queued_outcomes (
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 create index sl_queued_outcomes_by_item on sl_queued_outcomes (item_id);
 
--- Those picks as cells of evidence.
-create function sl_open_cells(p_item_id text) returns jsonb
-language plpgsql stable set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
-begin
-  return (
-    select coalesce(jsonb_object_agg(
-      key, jsonb_build_array(picks, picks, picks, 0, 0, 0, picks, days, 0)), '{}')
-    from (select key, sum(picks) as picks, (sum(seconds) / 86400)::float8 as days
-          from (select sum(picks) as picks, sum(seconds) as seconds, sl_merged_key(
-                         '2:open|open|' || arm || '|0|' || period || '|0|0|0|',
-                         max(period) over ()) as key
-                from sl_open_picks where item_id = p_item_id
-                group by period, arm having sum(picks) > 0) periods
-          group by key) cells);
-end $$;
-
--- The one JSON form of an item with its summaries, in parts and whole. The vector is left out,
--- for its size, and its open picks are added to its evidence. The parts are json, which is several
--- times quicker to build than jsonb.
-create or replace view sl_candidates with (security_invoker) as
-select id, embedding, seq, item, aggregate, evidence, appeal, head_start,
-       jsonb_build_object('item', item, 'aggregate', aggregate, 'evidence', evidence,
-                          'appeal', appeal, 'head_start', head_start) as candidate
-from (select i.id, i.embedding, s.seq,
-             case when s.has_life then (to_jsonb(item) || sl_life_json(i.id))::json
-                  else to_json(item) end as item,
-             to_json(aggregate) as aggregate,
-             case when exists (select from sl_open_picks where item_id = i.id offset 0)
-                  then s.evidence || sl_open_cells(i.id) else s.evidence end as evidence,
-             s.appeal, s.head_start
-      from semantic_items i join semantic_item_scores s on s.item_id = i.id,
-           lateral (select i.id, i.tribe, i.kind, i.content, i.metadata, i.embedding_model,
-                           i.created_at, i.updated_at, i.archived_at) item,
-           lateral (select s.item_id, s.attempts, s.score_sum, s.score_avg, s.critic_avg,
-                           s.engagement_avg, s.last_score, s.last_critic_score,
-                           s.last_engagement_score, s.last_outcome_at, s.updated_at) aggregate) parts;
-
 -- A JSON array of strings as text[]. Null gives the empty array. Here and in the other functions of
 -- the hot paths, plpgsql is chosen because it keeps its plans.
 create or replace function sl_texts(p_array jsonb) returns text[]
@@ -60,128 +23,97 @@ begin
   return array(select jsonb_array_elements_text(p_array));
 end $$;
 
--- Add and subtract sufficient statistics cell by cell, and drop the cells left with nothing. Only
--- the cells that change are taken apart. jsonb numbers are exact decimals, so the result does not
--- depend on the order.
-create or replace function sl_add_evidence(p_total jsonb, p_added jsonb[], p_removed jsonb[], p_now bigint)
-returns jsonb
-language plpgsql immutable set search_path = public, pg_temp as $$
-begin
-  return (
-    with given as (
-      select sl_merged_key(cell.key, p_now) as key, sign, cell.value
-      from (select 1, unnest(p_added) union all select -1, unnest(p_removed)) e(sign, evidence),
-           jsonb_each(evidence) cell),
-    cells as (
-      select key, jsonb_build_array(
-               trim_scale(sum(sign * (value->0)::numeric)),
-               trim_scale(sum(sign * (value->1)::numeric)),
-               trim_scale(sum(sign * (value->2)::numeric)),
-               trim_scale(sum(sign * (value->3)::numeric)),
-               trim_scale(sum(sign * (value->4)::numeric)),
-               trim_scale(sum(sign * (value->5)::numeric)),
-               trim_scale(sum(sign * (value->6)::numeric)),
-               trim_scale(sum(sign * (value->7)::numeric)),
-               trim_scale(sum(sign * (value->8)::numeric))) as sums
-      from (select * from given
-            union all
-            select key, 1, p_total->key from given group by key) cell
-      group by key)
-    select (p_total - coalesce(array_agg(key), '{}')) || coalesce(
-      jsonb_object_agg(key, sums) filter (where sums <> '[0, 0, 0, 0, 0, 0, 0, 0, 0]'), '{}')
-    from cells);
-end $$;
-
--- All that one select reads: the shortlist that `quotas` describes, the subject's earlier
--- assignment, and the policy's models. It never reads the outcome log.
-create or replace function sl_shortlist_v1(p jsonb) returns json
-language plpgsql stable
-set search_path = public, extensions, pg_temp set jit = off
-set plan_cache_mode = force_generic_plan as $$
+-- Bring the summaries and the daily counts up to date with outcomes that have begun or ceased to
+-- count. The caller holds the items' locks, and has already changed the log.
+create function sl_recount(
+  p_entering semantic_outcomes[], p_leaving semantic_outcomes[], p_rule jsonb)
+returns void
+language plpgsql set search_path = public, pg_temp as $$
 declare
-  v_quota record;
-  v_query vector := p->>'query_vector';
-  v_since date := p->>'pending_since';
-  v_assignment sl_assignments;
-  v_pool text;
-  v_whole boolean;
-  v_sample text[];
-  v_merit text[] := '{}';
+  v_decay double precision := p_rule->'decay_factor';
+  v_now bigint := sl_period((p_rule->>'now')::timestamptz);
+  v_change record;
+  v_before semantic_item_scores;
+  s semantic_item_scores;
+  o semantic_outcomes;
 begin
-  select * into v_quota from jsonb_to_record(p->'quotas') q(
-    whole_pool integer, nearest integer, best_average integer, leaders integer, untried integer,
-    sample integer, tried_sample integer);
-  if p->>'assignment_key' is not null then
-    select * into v_assignment from sl_assignments where key = p->>'assignment_key';
-  end if;
-  if p->>'tribe' is null then  -- With one tribe stored, naming it lets the indexes serve.
-    p := p || (select jsonb_build_object('tribe', case when min(tribe) = max(tribe)
-                                                       then min(tribe) end)
-               from semantic_items);
-  end if;
-  if sl_has_lives(p->>'tribe') then
-    p := p || jsonb_build_object('alive_at', coalesce((p->>'now')::timestamptz, now()));
-  end if;
-
-  v_sample := sl_first_of_pool(p, v_quota.whole_pool + 1);
-  v_whole := cardinality(v_sample) <= v_quota.whole_pool;
-  if not v_whole then
-    v_pool := sl_pool_condition(p, 'item_id');
-    v_sample := sl_sample_items(v_pool, p->>'first_lot', v_quota.sample);
-    v_merit := sl_first_items(v_pool, 'score_avg desc, seq', v_quota.best_average)
-      || sl_first_items(v_pool || ' and standing is not null', 'standing desc, seq',
-                        v_quota.leaders)
-      || sl_sample_items(v_pool || ' and standing is not null', p->>'first_lot',
-                         v_quota.tried_sample)
-      || sl_first_items(v_pool || ' and standing is null',
-                        'coalesce(head_start, appeal) desc, seq', v_quota.untried)
-      || sl_first_items(format('%s and item_id = any (%L)', v_pool, v_assignment.item_ids), 'seq',
-                        cardinality(v_assignment.item_ids));
-    if v_quota.nearest > 0 and v_query is not null then
-      v_sample := v_sample || sl_nearest(sl_pool_condition(p, 'id'), v_query, v_quota.nearest);
-    elsif v_quota.nearest > 0 and p->'terms' <> '[]' then
-      v_sample := v_sample
-        || sl_best_worded(sl_pool_condition(p, 'id'), sl_texts(p->'terms'), v_quota.nearest);
+  for v_change in
+    select (c.o).item_id, sum(c.sign) as gained,
+           coalesce(array_agg(c.o order by (c.o).occurred_at, (c.o).seq)
+                    filter (where c.sign > 0), '{}') as entering,
+           coalesce(array_agg(c.o) filter (where c.sign < 0), '{}') as leaving
+    from (select 1, unnest(p_entering) union all select -1, unnest(p_leaving)) c(sign, o)
+    group by 1 order by 1
+  loop
+    select * into s from semantic_item_scores where item_id = v_change.item_id;
+    v_before := s;
+    foreach o in array v_change.leaving loop
+      s := sl_fold(s, o, -1, v_decay);
+    end loop;
+    foreach o in array v_change.entering loop
+      s := sl_fold(s, o, 1, v_decay);
+    end loop;
+    if cardinality(v_change.leaving) > 0 then
+      s := sl_refold(s, v_decay);
+    elsif (v_change.entering[1]).occurred_at <= v_before.last_outcome_at then
+      s := sl_refold(s, v_decay, v_change.entering, v_before.score_sum);
     end if;
-  end if;
-  if p ? 'alive_at' then
-    v_merit := v_merit || sl_absent_items(p, v_whole and v_sample = '{}');
-  end if;
+    if v_now > s.merged_at then
+      s.merged_at := v_now;
+      s.evidence := sl_merge_periods(s.evidence, v_now);
+    end if;
+    s.evidence := sl_change_evidence(s.evidence, v_change.entering, v_change.leaving, s.merged_at);
+    s.revision := s.revision
+      + greatest(cardinality(v_change.entering), cardinality(v_change.leaving));
+    perform sl_save_summary(s, p_rule);
+    perform sl_change_rebuild(r, v_change.entering, v_change.leaving, s.merged_at)
+    from sl_rebuilds r where r.item_id = s.item_id;
 
-  return json_build_object(
-    'whole', v_whole,
-    'learned', sl_get_models_v1(p),
-    'spaces', case when v_query is null then '[]' else sl_vector_spaces(p->>'tribe') end,
-    'assignment', case when v_assignment.key is not null then to_json(v_assignment) end,
-    'candidates', (
-      select coalesce(json_agg(listed order by c.seq), '[]')
-      from (select distinct unnest(v_sample || v_merit)) wanted(id),
-           lateral (select * from sl_candidates where id = wanted.id offset 0) c,
-           lateral (
-             select c.item, c.aggregate, c.evidence, c.appeal, c.head_start,
-                    c.id = any (v_sample) as sampled,
-                    case when v_query is null then 0.5
-                         else coalesce(sl_similarity(c.embedding, v_query), 0) end as similarity,
-                    (select greatest(0, sum(t.picks - t.answers)) from sl_traffic t
-                     where t.item_id = c.id and t.day >= v_since) as pending) listed));
+    if v_change.gained > 0 then
+      perform sl_add_traffic(
+        s.item_id, ((p_rule->>'now')::timestamptz at time zone 'UTC')::date, 0, v_change.gained);
+    end if;
+  end loop;
 end $$;
 
--- The items with these ids and their summaries, in the order of seeding. Vectors come on request.
-create or replace function sl_read_candidates(p jsonb) returns jsonb
-language plpgsql stable set search_path = public, extensions, pg_temp as $$
+-- Where each outcome is its item's first, as in a batch for newly seeded items, each summary is that
+-- outcome, and one statement writes them. Returns false, having changed nothing, unless that holds
+-- for them all.
+create function sl_count_first_outcomes(p_entering semantic_outcomes[], p_rule jsonb)
+returns boolean
+language plpgsql set search_path = public, pg_temp as $$
 declare
-  v_ids text[] := sl_texts(p->'ids');
+  v_time timestamptz := p_rule->>'now';
+  v_now bigint := sl_period(v_time);
+  v_ids text[] := array(select item_id from unnest(p_entering) where pick_id is null);
 begin
-  return (
-    select coalesce(jsonb_agg(
-      case when p->'vectors' = 'true' then sl_with_vector(candidate, embedding) else candidate end
-      order by seq), '[]')
-    from (select distinct unnest(v_ids)) wanted(id),
-         lateral (select * from sl_candidates where id = wanted.id offset 0) c);
+  if cardinality(p_entering) <> (
+       select count(*) from semantic_item_scores
+       where item_id = any (v_ids) and attempts = 0 and evidence = '{}' and merged_at <= v_now)
+     or exists (select from sl_rebuilds where item_id = any (v_ids)) then
+    return false;
+  end if;
+
+  update semantic_item_scores s set
+    attempts = 1, score_sum = o.final_score, score_avg = least(1, o.final_score),
+    critic_avg = least(1, greatest(0, o.critic_score)),
+    engagement_avg = least(1, greatest(0, o.engagement_score)), last_score = o.final_score,
+    last_critic_score = o.critic_score, last_engagement_score = o.engagement_score,
+    last_outcome_at = o.occurred_at, standing = sl_lower_bound(o.evidence),
+    evidence = (select coalesce(jsonb_object_agg(sl_merged_key(key, v_now), value), '{}')
+                from jsonb_each(o.evidence)),
+    merged_at = v_now, revision = s.revision + 1, updated_at = v_time
+  from unnest(p_entering) o where s.item_id = o.item_id;
+
+  -- A shard of this transaction's own, since these items seldom have a row for the day.
+  insert into sl_traffic as t (item_id, day, answers, shard)
+  select unnest(v_ids), (v_time at time zone 'UTC')::date, 1, txid_current()
+  on conflict (item_id, day, shard) do update set answers = t.answers + 1;
+  return true;
 end $$;
 
 -- Mark these items' queued outcomes as counted, and return them. The caller holds their locks.
-create or replace function sl_dequeue(p_item_ids text[]) returns semantic_outcomes[]
+create function sl_dequeue(p_item_ids text[]) returns semantic_outcomes[]
 language plpgsql set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
 declare
   v_outcomes semantic_outcomes[];
@@ -198,7 +130,7 @@ end $$;
 
 -- Bring the summaries up to date with outcomes that have just entered the log, and close their
 -- picks' reward windows. The caller holds the items' locks. Returns those that now count.
-create or replace function sl_count_outcomes(p_new semantic_outcomes[], p_rule jsonb)
+create function sl_count_outcomes(p_new semantic_outcomes[], p_rule jsonb)
 returns semantic_outcomes[]
 language plpgsql
 set search_path = public, pg_temp set enable_seqscan = off set jit = off
@@ -229,7 +161,7 @@ end $$;
 
 -- Count the queued outcomes of these items, waiting for their locks if there are any. Whatever must
 -- be exact does this before it reads their summaries.
-create or replace function sl_count_queued(p_item_ids text[]) returns void
+create function sl_count_queued(p_item_ids text[]) returns void
 language plpgsql set search_path = public, pg_temp as $$
 declare
   v_item_ids text[];
@@ -243,28 +175,26 @@ begin
   end if;
 end $$;
 
+-- The items with these ids and their summaries, in the order of seeding. Vectors come on request.
+create function sl_read_candidates(p jsonb) returns jsonb
+language plpgsql stable set search_path = public, extensions, pg_temp as $$
+declare
+  v_ids text[] := sl_texts(p->'ids');
+begin
+  return (
+    select coalesce(jsonb_agg(
+      case when p->'vectors' = 'true' then sl_with_vector(candidate, embedding) else candidate end
+      order by seq), '[]')
+    from (select distinct unnest(v_ids)) wanted(id),
+         lateral (select * from sl_candidates where id = wanted.id offset 0) c);
+end $$;
+
 -- The same, once their queued outcomes have been counted.
 create or replace function sl_get_candidates_v1(p jsonb) returns jsonb
 language plpgsql set search_path = public, pg_temp as $$
 begin
   perform sl_count_queued(sl_texts(p->'ids'));
   return sl_read_candidates(p);
-end $$;
-
--- A page of items, archived ones included, whose ids follow `after`.
-create or replace function sl_scan_items_v1(p jsonb) returns jsonb
-language plpgsql
-set search_path = public, extensions, pg_temp set plan_cache_mode = force_custom_plan as $$
-declare
-  v_tribe text := p->>'tribe';
-  v_kind text := p->>'kind';
-  v_after text := p->>'after';
-begin
-  return sl_get_candidates_v1(p || jsonb_build_object('ids', array(
-    select id from semantic_items
-    where id collate "C" > v_after
-      and (v_tribe is null or tribe = v_tribe) and (v_kind is null or kind = v_kind)
-    order by id collate "C" limit (p->>'limit')::integer)));
 end $$;
 
 -- The outcomes with these ids, whatever their status. One that is queued is as good as counted.
@@ -389,10 +319,57 @@ begin
                    from sl_candidates where id = any (v_item_ids)));
 end $$;
 
+-- Stop counting an outcome; whatever it had superseded counts again. The row stays, so that a
+-- redelivery cannot bring it back.
+create or replace function sl_retract_outcome_v1(p jsonb) returns jsonb
+language plpgsql set search_path = public, pg_temp as $$
+declare
+  v_old semantic_outcomes;
+  v_flipped semantic_outcomes[];
+begin
+  perform sl_lock_items(array(select item_id from semantic_outcomes where id = p->>'id'));
+  select * into v_old from semantic_outcomes where id = p->>'id';
+  update semantic_outcomes set status = 'retracted', chores = '{}' where id = v_old.id;
+  v_flipped := array(select sl_elect(array[v_old]));
+  perform sl_recount(
+    array(select o from unnest(v_flipped) o where status = 'counted'),
+    array(select o from unnest(v_flipped) o where status = 'superseded'
+          union all select v_old where v_old.status = 'counted'),
+    p->'rule');
+  return (select candidate from sl_candidates where id = v_old.item_id);
+end $$;
+
+-- Replace the critic's result, the evidence and the pending tasks of logged outcomes, and give
+-- those that have none a time of publication.
+create or replace function sl_amend_outcomes_v1(p jsonb) returns jsonb
+language plpgsql set search_path = public, pg_temp set enable_seqscan = off set jit = off as $$
+declare
+  v_ids text[] := array(select o->>'id' from jsonb_array_elements(p->'outcomes') o);
+  v_item_ids text[] := array(select distinct item_id from semantic_outcomes where id = any (v_ids));
+  v_entering semantic_outcomes[];
+  v_leaving semantic_outcomes[];
+begin
+  perform sl_lock_items(v_item_ids);
+  with amended as (
+    update semantic_outcomes o set
+      critic_score = g.critic_score, final_score = g.final_score, rationale = g.rationale,
+      tags = g.tags, meta = g.meta, evidence = g.evidence, basis = g.basis, chores = g.chores,
+      published_at = coalesce(o.published_at, g.published_at)
+    from jsonb_populate_recordset(null::semantic_outcomes, p->'outcomes') g
+    join semantic_outcomes was using (id)
+    where o.id = g.id
+    returning o as after, was as before,
+      o.status = 'counted' and (o.critic_score, o.final_score, o.evidence)
+                            <> (was.critic_score, was.final_score, was.evidence) as matters)
+  select array_agg(after), array_agg(before) into v_entering, v_leaving from amended where matters;
+  perform sl_recount(v_entering, v_leaving, p->'rule');
+  return sl_get_candidates_v1(jsonb_build_object('ids', v_item_ids));
+end $$;
+
 -- Move up to `limit` events into batches: for each pick and period, one of views and one of the rest.
 -- Returns every batch that is yet to be dropped, as a row. `tribe` and `basis` may narrow both.
 -- Queued outcomes are counted on the way.
-create or replace function sl_batch_events_v1(p jsonb) returns json
+create function sl_batch_events_v1(p jsonb) returns json
 language plpgsql set search_path = public, pg_temp set jit = off as $$
 declare
   v_tribe text := p->>'tribe';
@@ -433,120 +410,13 @@ begin
     where (tribe, basis) = (coalesce(v_tribe, tribe), coalesce(v_basis, basis)));
 end $$;
 
-drop function sl_refold;
-
--- Read again from the log the parts of a summary that depend on order. Given outcomes that were
--- added, oldest first, to a decayed sum of `p_sum`, it reads back only as far as the first of them.
-create or replace function sl_refold(
-  s semantic_item_scores, p_decay double precision,
-  p_added semantic_outcomes[] default '{}', p_sum double precision default 0)
-returns semantic_item_scores
-language plpgsql stable
-set search_path = public, pg_temp set enable_seqscan = off set enable_bitmapscan = off
-set jit = off set plan_cache_mode = force_generic_plan as $$
-declare
-  v_reach bigint := sl_reach(p_decay);
-  v_ids text[] := array(select id from unnest(p_added));
-  v_since timestamptz := coalesce((p_added[1]).occurred_at, '-infinity');
-  v_since_seq bigint := coalesce((p_added[1]).seq, 0);
-  v_older double precision;  -- The part of `p_sum` that is of outcomes further back.
-  v_added bigint;
-begin
-  select coalesce(sum(final_score * power(p_decay, age)), 0),
-         p_sum - coalesce(sum(final_score * power(p_decay, age - added)) filter (where was_in), 0),
-         coalesce(max(added), 0),
-         max(occurred_at),
-         max(final_score) filter (where age = 0),
-         max(critic_score) filter (where age = 0),
-         max(engagement_score) filter (where age = 0)
-  into s.score_sum, v_older, v_added,
-       s.last_outcome_at, s.last_score, s.last_critic_score, s.last_engagement_score
-  from (select *, row_number() over newest_first - 1 as age,
-               count(*) filter (where not was_in) over newest_first as added
-        from (select occurred_at, seq, final_score, critic_score, engagement_score,
-                     id <> all (v_ids) as was_in
-              from semantic_outcomes
-              where item_id = s.item_id and status = 'counted'
-                and (occurred_at, seq) >= (v_since, v_since_seq)
-              order by occurred_at desc, seq desc limit v_reach) newest
-        window newest_first as (order by occurred_at desc, seq desc)) aged;
-  if least(v_older, p_decay) > 1e-100 then
-    s.score_sum := s.score_sum + v_older * power(p_decay, v_added);
-  end if;
-  return s;
-end $$;
-
--- Bring the summaries and the daily counts up to date with outcomes that have begun or ceased to
--- count. The caller holds the items' locks, and has already changed the log.
-create or replace function sl_recount(
-  p_entering semantic_outcomes[], p_leaving semantic_outcomes[], p_rule jsonb)
-returns void
-language plpgsql set search_path = public, pg_temp as $$
-declare
-  v_decay double precision := p_rule->'decay_factor';
-  v_now bigint := sl_period((p_rule->>'now')::timestamptz);
-  v_change record;
-  v_before semantic_item_scores;
-  s semantic_item_scores;
-  o semantic_outcomes;
-begin
-  for v_change in
-    select (c.o).item_id, sum(c.sign) as gained,
-           coalesce(array_agg(c.o order by (c.o).occurred_at, (c.o).seq)
-                    filter (where c.sign > 0), '{}') as entering,
-           coalesce(array_agg(c.o) filter (where c.sign < 0), '{}') as leaving
-    from (select 1, unnest(p_entering) union all select -1, unnest(p_leaving)) c(sign, o)
-    group by 1 order by 1
-  loop
-    select * into s from semantic_item_scores where item_id = v_change.item_id;
-    v_before := s;
-    foreach o in array v_change.leaving loop
-      s := sl_fold(s, o, -1, v_decay);
-    end loop;
-    foreach o in array v_change.entering loop
-      s := sl_fold(s, o, 1, v_decay);
-    end loop;
-    if cardinality(v_change.leaving) > 0 then
-      s := sl_refold(s, v_decay);
-    elsif (v_change.entering[1]).occurred_at <= v_before.last_outcome_at then
-      s := sl_refold(s, v_decay, v_change.entering, v_before.score_sum);
-    end if;
-    if v_now > s.merged_at then
-      s.merged_at := v_now;
-      s.evidence := sl_merge_periods(s.evidence, v_now);
-    end if;
-    s.evidence := sl_change_evidence(s.evidence, v_change.entering, v_change.leaving, s.merged_at);
-    s.revision := s.revision
-      + greatest(cardinality(v_change.entering), cardinality(v_change.leaving));
-    perform sl_save_summary(s, p_rule);
-    perform sl_change_rebuild(r, v_change.entering, v_change.leaving, s.merged_at)
-    from sl_rebuilds r where r.item_id = s.item_id;
-
-    if v_change.gained > 0 then
-      perform sl_add_traffic(
-        s.item_id, ((p_rule->>'now')::timestamptz at time zone 'UTC')::date, 0, v_change.gained);
-    end if;
-  end loop;
-end $$;
-
--- Some of a request's pool, or all of a small one. The usual request has a plan that is kept.
-create or replace function sl_first_of_pool(p jsonb, p_limit integer) returns text[]
-language plpgsql stable
-set search_path = public, pg_temp set enable_seqscan = off set enable_sort = off set jit = off
-set plan_cache_mode = force_generic_plan as $$
-begin
-  if p->>'tribe' is null or p ? 'alive_at' or p->'exclude' <> '[]' then
-    return sl_first_items(
-      sl_pool_condition(p, 'item_id'), 'tribe, md5(item_id) collate "C"', p_limit);
-  end if;
-  return array(
-    select item_id from semantic_item_scores
-    where tribe = p->>'tribe' and kind = coalesce(p->>'kind', kind)
-      and (archived_at is null or p->'include_archived' = 'true')
-    order by md5(item_id) collate "C" limit p_limit);
-end $$;
-
 select sl_secure(
   '{sl_queued_outcomes}',
-  '{sl_open_cells, sl_read_candidates, sl_dequeue, sl_count_outcomes, sl_count_queued,
-    sl_refold, sl_first_of_pool}');
+  '{sl_count_first_outcomes, sl_dequeue, sl_count_outcomes, sl_count_queued, sl_read_candidates,
+    sl_batch_events_v1}');
+
+-- Calls that are under way still need the earlier sl_recount, which a later migration drops. The
+-- name is ambiguous until then, so these go by their oids.
+select sl_secure('{}', array(
+  select oid::text from pg_proc
+  where pronamespace = 'public'::regnamespace and proname = 'sl_recount'));

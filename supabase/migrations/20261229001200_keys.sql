@@ -87,7 +87,9 @@ begin
       return json_build_object('verdict', 'limited');
     end if;
   end if;
-  if p->>'function' = 'sl_append_events_v1' then  -- Planning the call would cost as much as it.
+  -- `execute` plans its statement on every call, which costs as much as storing an event. Every page
+  -- view stores one, so that call is written out and its plan is kept.
+  if p->>'function' = 'sl_append_events_v1' then
     v_reply := sl_append_events_v1(p->'argument');
   elsif p->>'function' !~ '^sl_[a-z_]+_v[0-9]+$' then
     raise sqlstate 'PT422' using message = 'function: it is not one of the loop''s';

@@ -673,80 +673,6 @@ begin
   return cardinality(v_numbers);
 end $$;
 
--- One page of each `step` of a rename. Returns the `after` of the next page.
-create function sl_rename_tribe_v1(p jsonb) returns jsonb
-language plpgsql set search_path = public, pg_temp set jit = off as $$
-declare
-  v_old text := p->>'old';
-  v_new text := p->>'new';
-  v_limit integer := p->>'limit';
-  v_after timestamptz;
-  v_end timestamptz;
-  v_next text;
-  v_ids text[];
-  v_seq bigint;
-  v_table name;
-begin
-  perform from sl_renames where (old, new) = (v_old, v_new) for update;
-  if not found then
-    return '{"after": null}';
-  end if;
-  case p->>'step'
-  when 'items' then
-    perform pg_advisory_xact_lock(hashtext('sl_put_items'));
-    v_ids := array(select id from semantic_items where tribe = v_old limit v_limit);
-    perform sl_lock_items(v_ids);
-    v_seq := (select coalesce(max(seq), 0) from sl_item_versions);
-    update semantic_items set tribe = v_new where id = any (v_ids);
-    -- A new name is no change to an item.
-    delete from sl_item_versions where item_id = any (v_ids) and seq > v_seq;
-    update sl_item_versions set tribe = v_new where item_id = any (v_ids) and tribe = v_old;
-    if v_ids <> '{}' then
-      v_next := '';
-    end if;
-    update sl_routes set body = body || jsonb_build_object('tribe', v_new)
-    where coalesce(body->>'tribe', id) = v_old;
-    if found then
-      update sl_route_set set version = gen_random_uuid() where singleton;
-    end if;
-  when 'picks' then
-    v_after := coalesce(p->>'after', '-infinity');
-    v_end := sl_end_of_picks(v_after, v_limit);
-    v_next := to_jsonb(v_end) #>> '{}';
-    v_ids := array(select id from sl_picks where tribe = v_old
-                   and created_at > v_after and created_at <= coalesce(v_end, 'infinity'));
-    with given as (
-      select distinct subject, k from sl_picks s join semantic_item_scores i using (item_id),
-                                      unnest(array[i.kind, null]) k
-      where s.id = any (v_ids) and subject is not null),
-    moved as (
-      delete from sl_assignments a using given where key = sl_assignment_key(subject, v_old, k)
-      returning sl_assignment_key(subject, v_new, k), item_ids, arm, seen_at)
-    insert into sl_assignments select * from moved on conflict do nothing;
-    update sl_picks set tribe = v_new, routing = sl_with_tribe(routing, v_old, v_new)
-    where id = any (v_ids);
-    update sl_pick_contexts set tribe = v_new where pick_id = any (v_ids);
-  when 'signals' then
-    if sl_move_signals(v_old, v_new, v_limit) >= v_limit then
-      v_next := '';
-    end if;
-  when 'rest' then
-    perform from sl_tribes where tribe = v_old for update;
-    perform sl_move_signals(v_old, v_new, 1000000);
-    delete from sl_tribes where tribe = v_old;
-    for v_table in select t from sl_tables_with('tribe') t
-                   where t not in ('sl_picks', 'sl_pool_sizes', 'sl_signals', 'sl_signal_details') loop
-      execute format('update %I set tribe = $2 where tribe = $1', v_table) using v_old, v_new;
-    end loop;
-    perform sl_drop_models(array(select prefix || v_old from unnest(sl_texts(p->'prefixes')) prefix),
-                           array['shares:', 'checkpoint:' || v_old || '|']);
-    update sl_jobs set cursor = cursor - array(
-      select key from jsonb_each(cursor) where value = to_jsonb(v_old) and key ~ '_tribe$');
-    delete from sl_renames where old = v_old;
-  end case;
-  return jsonb_build_object('after', v_next);
-end $$;
-
 select sl_secure(
   '{sl_pool_sizes, sl_tombstones, sl_renames}',
   '{sl_count_pools, sl_list_pool_sizes_v1, sl_list_items_v1, sl_get_item_pasts_v1,
@@ -756,7 +682,7 @@ select sl_secure(
     sl_screen_waiting_outcome, sl_screen_outcome, sl_screen_signal,
     sl_screen_snippets, sl_erase_signals, sl_erase_outcomes, sl_erase_subject_v1,
     sl_is_erased_pick_v1, sl_with_tribe,
-    sl_begin_rename_v1, sl_move_signals, sl_rename_tribe_v1}');
+    sl_begin_rename_v1, sl_move_signals}');
 
 -- =================================================================================================
 -- The change log

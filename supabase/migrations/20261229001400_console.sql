@@ -104,8 +104,9 @@ begin
               order by platform collate "C" limit (p->>'platforms')::integer) arrival)));
 end $$;
 
--- It now takes `patterns` and `item_id`, and goes by time alone where over 2,000 items were picked.
-create or replace function sl_list_logged_picks_v1(p jsonb) returns json
+-- A page of picks in order of time and id, each as a row. Naming the pool's items lets the planner
+-- go by item for a quiet pool and by time for a busy one, so sl_picks needs no further index.
+create function sl_list_logged_picks_v1(p jsonb) returns json
 language plpgsql stable
 set search_path = public, pg_temp set enable_seqscan = off set jit = off
 set plan_cache_mode = force_custom_plan as $$
@@ -168,4 +169,4 @@ begin
   return v_rows;
 end $$;
 
-select sl_secure('{}', '{sl_as_likes, sl_read_activity_v2}');
+select sl_secure('{}', '{sl_as_likes, sl_read_activity_v2, sl_list_logged_picks_v1}');

@@ -1,5 +1,5 @@
 -- What a hosted project needs: a history apart from the Supabase CLI's, exact floats, and the
--- TypeScript library's calls as it makes them.
+-- TypeScript library's outcomes in the daily counts.
 
 set search_path = public, extensions;
 
@@ -51,59 +51,6 @@ begin
   return to_jsonb(array(select distinct unnest(v_versions) order by 1));
 end $$;
 
--- As jsonb, a vector may be a list of numbers or pgvector's text.
-drop function sl_upsert_item, sl_match_items;
-
--- Insert or replace one item.
-create function sl_upsert_item(
-  p_id text, p_tribe text, p_kind text, p_content text, p_embedding jsonb default null,
-  p_metadata jsonb default '{}', p_created_at timestamptz default null,
-  p_updated_at timestamptz default null, p_archived_at timestamptz default null)
-returns void
-language plpgsql set search_path = public, extensions, pg_temp as $$
-begin
-  if vector_norm((p_embedding #>> '{}')::vector) = 0 then
-    raise sqlstate 'PT422' using message = 'p_embedding: a zero vector has no direction';
-  end if;
-  perform sl_put_items_v1(jsonb_build_object('items', jsonb_build_array(jsonb_build_object(
-    'id', p_id, 'tribe', p_tribe, 'kind', p_kind, 'content', p_content,
-    'embedding', p_embedding #>> '{}', 'terms', '[]'::jsonb,
-    'metadata', coalesce(p_metadata, '{}'),
-    'created_at', coalesce(p_created_at, now()), 'updated_at', coalesce(p_updated_at, now()),
-    'archived_at', p_archived_at))));
-  update semantic_items set archived_at = p_archived_at
-  where id = p_id and archived_at is null and p_archived_at is not null;
-end $$;
-
--- The nearest items with their summaries or, with no query, those with the best average.
-create function sl_match_items(
-  p_tribe text default null, p_kind text default null, p_query_embedding jsonb default null,
-  p_limit integer default 8, p_min_similarity double precision default 0,
-  p_include_archived boolean default false)
-returns table (
-  id text, tribe text, kind text, content text, embedding vector, metadata jsonb,
-  created_at timestamptz, updated_at timestamptz, archived_at timestamptz,
-  similarity double precision, attempts integer, score_sum double precision,
-  score_avg double precision, critic_avg double precision, engagement_avg double precision,
-  last_score double precision, last_critic_score double precision,
-  last_engagement_score double precision, last_outcome_at timestamptz)
-language sql stable set search_path = public, extensions, pg_temp as $$
-  select i.id, i.tribe, i.kind, i.content, i.embedding, i.metadata, i.created_at, i.updated_at,
-         i.archived_at, c.similarity, s.attempts, s.score_sum, s.score_avg, s.critic_avg,
-         s.engagement_avg, s.last_score, s.last_critic_score, s.last_engagement_score,
-         s.last_outcome_at
-  from json_to_recordset(sl_shortlist_v1(jsonb_build_object(
-         'tribe', p_tribe, 'kind', p_kind, 'query_vector', p_query_embedding #>> '{}',
-         'include_archived', p_include_archived, 'quotas', jsonb_build_object(
-           'whole_pool', 0,
-           case when p_query_embedding #>> '{}' is null then 'best_average' else 'nearest' end,
-           coalesce(p_limit, 8))))->'candidates') c(item jsonb, similarity double precision)
-  join semantic_items i on i.id = c.item->>'id'
-  join semantic_item_scores s on s.item_id = i.id
-  where p_query_embedding #>> '{}' is null or c.similarity >= coalesce(p_min_similarity, 0)
-  order by c.similarity desc, s.score_avg desc, s.seq
-$$;
-
 -- Log an outcome, once for each id. It leaves the summary alone, since that library's next call is
 -- sl_apply_outcome. `learn` derives the evidence of such rows later.
 create or replace function sl_record_outcome(
@@ -127,5 +74,5 @@ begin
   end if;
 end $$;
 
-select sl_secure('{}', '{sl_keep_float_digits, sl_upsert_item, sl_match_items}');
+select sl_secure('{}', '{sl_keep_float_digits}');
 select sl_keep_float_digits();

@@ -36,15 +36,6 @@ def test_callers_that_migrate_at_once_apply_each_file_once(blank_database_url):
     assert migrate(blank_database_url) == []
 
 
-def test_the_api_is_told_to_reload_its_schema(blank_database_url):
-    install_schema(FIRST_RELEASE, blank_database_url)
-
-    with psycopg.connect(blank_database_url, autocommit=True) as postgrest:
-        postgrest.execute("listen pgrst")
-        assert migrate(blank_database_url) == UPGRADE
-        assert next(postgrest.notifies(timeout=30)).payload == "reload schema"
-
-
 def test_a_file_that_fails_says_what_stays_and_is_retried(blank_database_url):
     install_schema(FIRST_RELEASE, blank_database_url)
     execute(blank_database_url, "create type sl_events as enum ()")
@@ -100,7 +91,8 @@ def test_it_gives_way_to_requests_while_a_table_is_busy(blank_database_url):
 
 
 def test_a_call_that_began_before_a_migration_ends_well_after_it(blank_database_url):
-    """It has waited for the migration's locks, and goes on with its function's old body."""
+    """It has waited for the migration's locks, and goes on with its function's old body, on a
+    connection whose plans were made for the old tables."""
     restore(FIRST_RELEASE, blank_database_url)
     blocked = "select from pg_locks where not granted"
     with (
@@ -118,20 +110,22 @@ def test_a_call_that_began_before_a_migration_ends_well_after_it(blank_database_
             if migration.concurrent_index:
                 database.execute(migration.sql.encode())
                 continue
-            new = {"id": migration.version, "pick_id": None, "post_id": None}
+            new = {"id": migration.version, "pick_id": None, "post_id": "read again"}
             calls = {
                 "sl_record_outcomes_v1": {"outcomes": [outcome | new], "rule": rule},
                 "sl_record_picks_v1": {"picks": [pick | new]},
+                "sl_get_picks_v1": {"ids": [pick["id"]]},
             }
             with database.transaction():
                 database.execute(migration.sql.encode())
                 database.execute("lock semantic_item_scores, sl_picks")
                 replies = [threads.submit(loop.store._call, *call) for call in calls.items()]
-                while database.execute(blocked).rowcount + sum(r.done() for r in replies) < 2:
+                while database.execute(blocked).rowcount + sum(r.done() for r in replies) < 3:
                     time.sleep(0.005)
 
             assert replies[0].result()["statuses"], migration.name
             assert replies[1].result()["stored"], migration.name
+            assert replies[2].result()[0].keys() == pick.keys(), migration.name
 
 
 def test_picks_and_items_from_before_an_upgrade_or_during_it_count_once(blank_database_url):
@@ -150,12 +144,15 @@ def test_picks_and_items_from_before_an_upgrade_or_during_it_count_once(blank_da
         assert counted == database.execute("select count(*) from semantic_items").fetchone()
 
 
-def test_an_index_whose_build_was_cut_short_is_built_again(blank_database_url):
+def test_half_built_indexes_are_built_again_and_the_api_reloads_its_schema(blank_database_url):
     install_schema(FIRST_RELEASE, blank_database_url)
     for index in filter(None, (each.concurrent_index for each in packaged_migrations())):
         execute(blank_database_url, f"create index {index} on sl_picks (arm)")
 
-    assert migrate(blank_database_url) == UPGRADE
+    with psycopg.connect(blank_database_url, autocommit=True) as postgrest:
+        postgrest.execute("listen pgrst")
+        assert migrate(blank_database_url) == UPGRADE
+        assert next(postgrest.notifies(timeout=30)).payload == "reload schema"
 
 
 def test_a_wrong_password_is_reported_but_not_shown(session_database_url):

@@ -1,6 +1,7 @@
 """This release runs on the next one's schema, so that a deploy has no outage."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
@@ -9,7 +10,9 @@ import pytest
 import semantic_loop
 from semantic_loop import ConfigurationError, create_loop
 from semantic_loop.stores.migrations import migrate
+from semantic_loop.stores.postgres import PostgresStore
 from tests.support.clock import Clock
+from tests.support.databases import Sweeper
 from tests.support.embedders import LetterEmbedder
 from tests.support.filled import fill
 
@@ -19,6 +22,9 @@ DOCUMENTS = {"sl_models": ["body"], "sl_picks": ["explanation", "routing"]}
 
 def test_every_table_may_gain_a_column_and_every_stored_model_a_field(blank_database_url):
     migrate(blank_database_url)
+    store = PostgresStore(blank_database_url)
+    fill(store)  # Its connection now has plans for the tables as they were.
+    Sweeper(blank_database_url).sweep()
     with psycopg.connect(blank_database_url, autocommit=True) as database:
         # A function that spells out a table's row would be replaced by the same migration.
         tables = database.execute(
@@ -36,11 +42,11 @@ def test_every_table_may_gain_a_column_and_every_stored_model_a_field(blank_data
                     for each row execute function {table}_later()"""
             )
 
-    fill(blank_database_url)
+    fill(store)
 
     clock = Clock()
     clock.advance(days=11)
-    with create_loop(store=blank_database_url, embedding=LetterEmbedder(), now=clock) as loop:
+    with closing(store), create_loop(store=store, embedding=LetterEmbedder(), now=clock) as loop:
         pick = loop.select("the price", tribe="t", context={"day": 1})
         assert pick.degraded is None
         assert loop.ingest(None, "x", {"views": 9}, pick_id=pick.id).counted

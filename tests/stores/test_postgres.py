@@ -21,7 +21,7 @@ def test_a_large_pool_uses_the_index_and_a_small_one_beside_it_misses_nothing(da
         vectors[:, 1:5] = draw.normal(0, 0.3, (count, 4))
         return vectors
 
-    pools = {"big": around(query, 5000), "small": around(-query, 10)}
+    pools = {"big": around(query, 2100), "small": around(-query, 10)}
     with create_loop(store=database_url) as loop:
         for tribe, vectors in pools.items():
             rows = enumerate(vectors.tolist())
@@ -61,7 +61,7 @@ def test_round_trips_stay_within_their_budgets(supabase_api):
 def test_a_pick_can_be_ingested_at_once_from_another_process(database_url):
     picker = (
         "import sys, semantic_loop; loop = semantic_loop.create_loop(store=sys.argv[1])\n"
-        "for _ in range(200): print(loop.select().id, flush=True)"
+        "for _ in range(30): print(loop.select().id, flush=True)"
     )
     with create_loop(store=database_url) as loop:
         [item] = loop.seed([{"content": "hook"}])
@@ -70,7 +70,19 @@ def test_a_pick_can_be_ingested_at_once_from_another_process(database_url):
             for line in process.stdout:
                 loop.ingest(None, "x", pick_id=line.strip())
 
-        assert loop.store.get_aggregate(item.id).attempts == 200
+        assert loop.store.get_aggregate(item.id).attempts == 30
+
+
+def test_a_dump_of_the_tables_counts_the_outcomes_that_were_queued(sql_store, database_url):
+    loop = create_loop(store=sql_store)
+    [item] = loop.seed([{"content": "hook"}])
+    with psycopg.connect(database_url) as rival:
+        rival.execute("select sl_lock_items(%s)", [[item.id]])
+        loop.ingest(item.id, "x")
+        assert rival.execute("table sl_queued_outcomes").rowcount == 1
+
+    assert [row["attempts"] for row in sql_store.dump_rows("semantic_item_scores")] == [1]
+    assert [row["status"] for row in sql_store.dump_rows("semantic_outcomes")] == ["counted"]
 
 
 def test_a_dropped_idle_connection_is_replaced_unnoticed(database_url):

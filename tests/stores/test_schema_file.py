@@ -14,6 +14,7 @@ from tests.support.databases import blank_database
 
 SCHEMA = (Path(__file__).parents[2] / "supabase" / "schema.sql").read_text(encoding="utf-8")
 RANDOM_KEY = re.compile(r"\\(un)?restrict ")  # pg_dump makes a new one for each dump.
+PARENTHESES = re.compile(r"\([^()]*\)")
 
 
 def dump(url):
@@ -58,6 +59,18 @@ def test_the_comparison_sees_each_kind_of_difference(migrated, blank_database_ur
     assert [statement for statement, sign in planted.items() if sign not in found] == []
 
 
-@pytest.mark.parametrize("table", ["sl_signals", "sl_post_events"])
-def test_inserts_name_their_columns(table):
-    assert f"insert into {table} (" in SCHEMA
+def changes_without_where(sql):
+    sql = re.sub(r"--.*", "", sql)
+    for change in re.finditer(r"\b(update \S+( \w+)?\s+set|delete from \S+)", sql):
+        rest = re.split(r";|\$\$", sql[change.end() :], maxsplit=1)[0]
+        while PARENTHESES.search(rest):
+            rest = PARENTHESES.sub("", rest)
+        if not re.search(r"\bwhere\b", rest.partition(")")[0]):
+            yield change[0]
+
+
+def test_every_update_and_delete_has_a_where():
+    """Supabase loads pg_safeupdate for its API, which refuses any other, even in a function."""
+    planted = "update a set n = (select 1 where true); with d as (delete from b ) select where true"
+
+    assert [*changes_without_where(SCHEMA + planted)] == ["update a set", "delete from b"]

@@ -14,11 +14,16 @@ from tests.support.cli import run_cli
 
 TABLES = ("semantic_items", "semantic_item_scores", "semantic_outcomes")
 DATABASE = (Path(__file__).parents[1] / "fixtures/typescript_database.sql").read_text()
+TRIGGER = """create function {0}() returns trigger language plpgsql as $$
+             begin new.updated_at = now(); {1} return new; end; $$;
+             create trigger {0} before update on semantic_items
+             for each row execute function {0}();"""
 
 
-def test_a_filled_database_upgrades_whole(blank_database_url):
+def test_a_filled_database_upgrades_whole_and_keeps_only_the_users_triggers(blank_database_url):
     with psycopg.connect(blank_database_url, autocommit=True, row_factory=dict_row) as database:
-        database.execute(DATABASE)
+        database.execute(DATABASE + TRIGGER.format("touch", ""))
+        database.execute(TRIGGER.format("audit", "perform pg_notify('audit', new.id);"))
 
         def rows():
             return [row for table in TABLES for row in database.execute(f"table {table}")]
@@ -26,6 +31,8 @@ def test_a_filled_database_upgrades_whole(blank_database_url):
         before = rows()
         migrate(blank_database_url)
         after = rows()
+        left = database.execute("select tgname from pg_trigger where tgname in ('touch', 'audit')")
+        assert left.fetchall() == [{"tgname": "audit"}]
 
     assert len(before) == 7
     assert all(any(old.items() <= new.items() for new in after) for old in before)
@@ -38,21 +45,6 @@ def test_a_filled_database_upgrades_whole(blank_database_url):
             row.item_id: (row.attempts, row.exposures) for row in loop.report(tribe="t").items
         }
         assert (report["summed"], report["logged"]) == ((1, 900), (1, 500))
-
-
-def test_its_triggers_that_date_items_go_and_the_users_own_stay(blank_database_url):
-    trigger = """create function {0}() returns trigger language plpgsql as $$
-                 begin new.updated_at = now(); {1} return new; end; $$;
-                 create trigger {0} before update on semantic_items
-                 for each row execute function {0}();"""
-    with psycopg.connect(blank_database_url, autocommit=True) as database:
-        database.execute(DATABASE + trigger.format("touch", ""))
-        database.execute(trigger.format("audit", "perform pg_notify('audit', new.id);"))
-
-        migrate(blank_database_url)
-
-        left = database.execute("select tgname from pg_trigger where tgname in ('touch', 'audit')")
-        assert left.fetchall() == [("audit",)]
 
 
 @pytest.mark.parametrize(
@@ -116,3 +108,13 @@ def test_the_four_functions_keep_their_parameters(supabase_api, database_url, as
     assert "2 results and 0 picks" in report.out
     assert (doctor.code, "`objective`" in doctor.out) == (0, False)
     assert "`semantic-loop learn` has yet to read" in doctor.out
+
+
+@pytest.mark.parametrize("vector", ["'[3, 4]'", "'[3, 4]'::vector", "array[3, 4]::text"])
+def test_a_caller_in_sql_may_give_a_vector_or_its_text(database_url, vector):
+    with psycopg.connect(database_url, options="-c search_path=public,extensions") as database:
+        database.execute(f"select sl_upsert_item('a', 't', 'k', 'A hook', {vector})")
+
+        for query, similarity in ((f", null, {vector}", 1), (", null, null", 0.5), ("", 0.5)):
+            found = database.execute(f"select id, similarity from sl_match_items('t'{query})")
+            assert found.fetchall() == [("a", similarity)]

@@ -18,8 +18,9 @@ with mock.patch.object(filled, "create_loop", create_loop):
 
 clock = Clock()
 clock.advance(days=9)
-with create_loop(store=url, embedding=LetterEmbedder(), now=clock) as loop:
-    assert loop.learn().problems == ()  # It closes the reward windows that are still open.
+window = {"reward_window_hours": 24}
+with create_loop(store=url, embedding=LetterEmbedder(), now=clock, selection=window) as loop:
+    assert loop.learn().problems == ()
     picks = [loop.select("price", tribe="t") for _ in range(3)]
     assert [pick.degraded for pick in picks] == [None] * 3
     assert loop.ingest(None, "x", {"views": 100, "likes": 4}, pick_id=picks[0].id).counted

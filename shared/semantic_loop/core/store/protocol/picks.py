@@ -10,7 +10,7 @@ from semantic_loop.models.picks import Assignment, PickRecord, Shortlist, Shortl
 
 class PickStore(Protocol):
     def shortlist(self, request: ShortlistRequest) -> Shortlist:
-        """Reads summaries only, never the outcome log. The result is not the caller's to edit."""
+        """Reads the outcome log only for `results_before`. The caller may not edit the result."""
         ...
 
     def record_picks(

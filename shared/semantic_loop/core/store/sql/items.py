@@ -37,8 +37,8 @@ class SqlItems(Transport):
         vectors: bool = False,
     ) -> list[Candidate]:
         page = {"tribe": tribe, "kind": kind, "after": after, "limit": limit, "vectors": vectors}
-        candidates = map(Candidate.from_stored, self._call("sl_scan_items_v1", page))
-        return sorted(candidates, key=lambda candidate: candidate.item.id)
+        rows = self._call("sl_scan_items_v1", page | {"open_picks": True})
+        return sorted(map(Candidate.from_stored, rows), key=lambda candidate: candidate.item.id)
 
     def put_item_features(self, features: Sequence[ItemFeatures]) -> None:
         rows = [dict(each) | {"appeal": each.prior_log_mean} for each in features]

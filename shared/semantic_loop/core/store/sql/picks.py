@@ -21,6 +21,7 @@ class SqlPicks(Transport):
         argument = dict(request) | {
             "query_vector": vector_text(request.query_vector),
             "first_lot": request.quotas.first_lot,
+            "open_picks": True,
         }
         if request.results_before is None:
             return Shortlist.from_stored(self._call("sl_shortlist_v1", argument))
