@@ -33,7 +33,7 @@ def test_the_public_surface_is_the_one_on_record():
 
 
 def test_the_surface_lists_each_nested_model_once():
-    names = [line.split()[1] for line in describe_surface().splitlines()]
+    names = [line.split()[1] for line in SURFACE_FILE.read_text().splitlines()]
 
     for name in ("Lift", "TribeState", "Traffic", "RouteAudit", "ImportReport", "PollingConfig"):
         assert names.count(f"{name}:") == 1, name
