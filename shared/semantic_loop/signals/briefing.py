@@ -20,7 +20,7 @@ def read_briefing(context: SignalContext, request: BriefingRequest) -> Briefing:
     with context.span("briefing"):
         store, tribe = context.store, request.tribe
         record = store.get_tribe_record(tribe)
-        playbook = up_to_date(context, record, whole_loop=Survey())
+        playbook = up_to_date(context, record, shared=Survey())
         known = record.ledger.signals or playbook.frameworks
         if not (known or store.scan_items(tribe=tribe, limit=1)):
             _log.warning(

@@ -1,5 +1,6 @@
 """Reading and storing a tribe's playbook."""
 
+from semantic_loop.core.context import Context
 from semantic_loop.signals.context import SignalContext
 from semantic_loop.signals.models.playbook import Cause, Playbook, Survey, TribeRecord
 from semantic_loop.signals.models.signals import Progress
@@ -11,20 +12,27 @@ from semantic_loop.signals.rules.tribe_state import state_at
 
 def read_playbook(context: SignalContext, tribe: str) -> Playbook:
     """One round trip, another for a tribe under a pattern or with exemplars, and no write."""
-    return up_to_date(context, context.store.get_tribe_record(tribe))
+    record = context.store.get_tribe_record(tribe)
+    playbook = up_to_date(context, record, _shared_survey(context, record))
+    if not context.within:
+        return playbook
+    # A scoped key's store hides the wider surveys, which leaves their stored findings retired.
+    shown = (claim for claim in playbook.frameworks if claim.live or not claim.is_shared)
+    return playbook.replace(frameworks=tuple(shown))
 
 
 def up_to_date(
-    context: SignalContext, record: TribeRecord, whole_loop: Survey | None = None
+    context: SignalContext, record: TribeRecord, shared: Survey | None = None
 ) -> Playbook:
     """The stored playbook, with the latest surveys laid over it.
 
     Because they are laid on when it is read, one new survey of the loop reaches thousands of
-    tribes without a write to any. `whole_loop` is laid on in place of that survey.
+    tribes without a write to any. `shared` takes the place of that survey. Without it, the result
+    is the same for every key, and so is fit to be stored.
     """
     tribe, now = record.ledger.tribe, context.now()
     objective = context.config.for_tribe(tribe).objective
-    shared = whole_loop or _shared_survey(context, record)
+    shared = shared or _shared_survey(context.unconfined, record)
     current = measured(record.playbook, record.survey, shared, objective, now)
     numbers = [each.signal for each in current.exemplars if context.config.reflection.exemplars]
     quoted = context.store.get_signals(tribe, numbers) if numbers else ()
@@ -49,7 +57,7 @@ def commit(
     return context.store.commit_reflection(holder, progress, stored, snapshot)
 
 
-def _shared_survey(context: SignalContext, record: TribeRecord) -> Survey:
+def _shared_survey(context: Context, record: TribeRecord) -> Survey:
     config = context.config.for_tribe(record.ledger.tribe)
     if not config.learning.across_tribes:
         return Survey()

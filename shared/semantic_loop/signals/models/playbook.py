@@ -101,6 +101,11 @@ class Framework(Model):
         return self.status in ("questioning", "active")
 
     @property
+    def is_shared(self) -> bool:
+        """Whether it was measured on other tribes' results too."""
+        return self.measurement is not None and self.measurement.scope == "loop"
+
+    @property
     def statement(self) -> str:
         """Its description, and then the steps of a process."""
         steps = (f"({number}) {step}" for number, step in enumerate(self.steps, 1))

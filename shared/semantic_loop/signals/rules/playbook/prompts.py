@@ -69,7 +69,7 @@ def data(
 ) -> dict[str, Any]:
     """`contents` is the text of the items that `signals` are about, by id."""
     # What the model writes goes into the briefing, so it is shown nothing of other tribes.
-    own = [c for c in playbook.frameworks if not c.measurement or c.measurement.scope == "tribe"]
+    own = [claim for claim in playbook.frameworks if not claim.is_shared]
     shown: dict[str, Any] = {
         "frameworks": [_described(claim, now) for claim in own if claim.live],
         "retired": [claim.name for claim in own if not claim.live],

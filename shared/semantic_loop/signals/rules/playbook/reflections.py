@@ -70,8 +70,9 @@ def _plain_insight(reflection: Reflection, new: Sequence[Framework], playbook: P
     if reflection.tier == "meta":
         validated = sum(claim.evidence_tier == "validated" for claim in playbook.live)
         return f"{len(playbook.live)} claim(s) stand, {validated} of them validated."
-    if new:
-        return new[0].description
+    # A key for this tribe alone may read the insight.
+    if own := [claim for claim in new if not claim.is_shared]:
+        return own[0].description
     if not reflection.counts:
         return ""
     if playbook.hotspots:
