@@ -133,3 +133,54 @@ def test_what_reflection_had_drawn_from_them_is_taken_back_for_good(store):
     loop.rollback(loop.playbook(tribe="shipping").snapshots[0].number, tribe="shipping")
     assert learned()[:2] == ([3], [3])
     assert "refunded" not in loop.briefing(tribe="shipping")
+
+
+def drawn_from(*cited):
+    """A model's answer, with a lesson and a claim for each list of signals."""
+    return {
+        "insight": "Fine.",
+        "lessons": [{"text": f"Lesson {numbers}", "signals": numbers} for numbers in cited],
+        "new_frameworks": [
+            {"name": f"Claim {numbers}", "description": "So.", "signals": numbers}
+            for numbers in cited
+        ],
+    }
+
+
+def written(loop):
+    book = loop.playbook(tribe="shipping")
+    return {each.text for each in book.lessons} | {each.name for each in book.live}
+
+
+def signal_twice_on_a_misroute_and_thrice_fairly(loop):
+    void, fair = loop.select(MONEY, route=True), loop.select(PARCEL, route=True)
+    loop.signal([COMPLAINT] * 2, pick_id=void.id, wait=False)
+    loop.signal([PRAISE, COMPLAINT | {"type": "confusion"}, PRAISE], pick_id=fair.id, wait=False)
+    return void
+
+
+def test_what_a_model_wrote_goes_with_the_signals_that_it_needed(store):
+    chat = ScriptedChat(drawn_from([], [1, 2], [1, 2, 3], [2, 3, 4, 5]), {"insight": "Fine."})
+    loop = desk(store, chat=chat, now=Clock())
+    void = signal_twice_on_a_misroute_and_thrice_fairly(loop)
+    loop.reflect(tribe="shipping", tier="deep")
+    before = written(loop)
+
+    loop.correct_route(MONEY, "billing", pick_id=void.id)
+
+    assert before - written(loop) == {"Lesson [1, 2]", "Claim [1, 2, 3]"}
+    loop.rollback(loop.playbook(tribe="shipping").snapshots[0].number, tribe="shipping")
+    assert before - written(loop) == {"Lesson [1, 2]", "Claim [1, 2, 3]"}
+
+
+def test_a_pick_that_is_voided_while_the_model_reads_it_teaches_nothing():
+    def correct_meanwhile(data):
+        loop.correct_route(MONEY, "billing", pick_id=void.id)
+        return drawn_from([1, 2], [3])
+
+    loop = desk(chat=ScriptedChat(correct_meanwhile), now=Clock())
+    void = signal_twice_on_a_misroute_and_thrice_fairly(loop)
+
+    loop.reflect(tribe="shipping", tier="deep")
+
+    assert written(loop) == {"Lesson [3]"}

@@ -2,11 +2,13 @@
 
 from semantic_loop import create_loop
 from semantic_loop.stores.postgres import PostgresStore
+from tests.support.chat import ScriptedChat
 
 KNOWN = {
     "playbook": "tribe phase state frameworks lessons tensions hotspots reflections",
     "claim": "id name description domain source status evidence_tier confidence prior measurement "
     "evidence supersedes retired_because version created_at",
+    "lesson": "text context confidence created_at confirmed_at",
     "reflection": "tier status at reason signals last_signal counts updated new retired lessons "
     "tensions insight error meta",
     "signal": "type evidence confidence source number pick_id item_id subject created_at",
@@ -15,7 +17,8 @@ KNOWN = {
 
 def test_it_reads_what_is_stored_today_and_its_own_changes_are_kept(database_url):
     store = PostgresStore(database_url)
-    with create_loop(store=store) as loop:
+    answer = {"insight": "", "lessons": [{"text": "Greet.", "signals": [1]}], "exemplars": [1]}
+    with create_loop(store=store, chat=ScriptedChat(answer)) as loop:
         loop.seed([{"content": "Be kind."}])
         loop.teach([{"name": "Refunds", "triggers": ["refund"], "steps": ["Give the date."]}])
         liked = {"type": "thumbs_up", "user_snippets": ["Hi"], "assistant_snippets": ["Hello"]}
@@ -29,6 +32,7 @@ def test_it_reads_what_is_stored_today_and_its_own_changes_are_kept(database_url
         book = record["playbook"]
         [claim], [reflection], [hotspot] = book["frameworks"], book["reflections"], book["hotspots"]
         seen = {"playbook": book, "claim": claim, "reflection": reflection, "signal": signal}
+        [seen["lesson"]] = book["lessons"]
         assert {k: set(v) for k, v in seen.items()} == {k: set(v.split()) for k, v in KNOWN.items()}
         assert reflection["counts"] == hotspot["counts"] == {signal["type"]: 1} == {"success": 1}
         assert (claim["source"], signal["evidence"]) == ("discovered", "thumbs_up")

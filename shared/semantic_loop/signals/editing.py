@@ -11,7 +11,7 @@ from semantic_loop.signals.context import SignalContext
 from semantic_loop.signals.models.edits import RollbackRequest, TeachRequest
 from semantic_loop.signals.models.playbook import SNAPSHOTS_KEPT, Cause, Playbook
 from semantic_loop.signals.playbook import commit, read_playbook, up_to_date
-from semantic_loop.signals.rules.playbook import snapshots
+from semantic_loop.signals.rules.playbook import citations, snapshots
 from semantic_loop.signals.rules.playbook.teaching import taught
 
 _LEASE = timedelta(seconds=30)
@@ -42,12 +42,12 @@ def rollback(context: SignalContext, request: RollbackRequest) -> Playbook:
                 f"snapshot: {printable(request.tribe)} has no snapshot {request.snapshot}; "
                 f"its playbook lists the last {SNAPSHOTS_KEPT}"
             )
-        cited = context.store.get_signals(request.tribe, sorted(snapshots.cited(snapshot)))
+        cited = context.store.get_signals(request.tribe, citations.cited(snapshot))
         return edit(
             context,
             request.tribe,
             "rollback",
-            lambda book: snapshots.restored(book, snapshot, cited),
+            lambda book: citations.without_void(snapshots.restored(book, snapshot, cited), cited),
         )
 
 

@@ -26,7 +26,7 @@ from semantic_loop.signals.models.signals import (
 )
 from semantic_loop.signals.playbook import commit, up_to_date
 from semantic_loop.signals.rules import triggers
-from semantic_loop.signals.rules.playbook import prompts, reflections
+from semantic_loop.signals.rules.playbook import citations, prompts, reflections
 from semantic_loop.signals.rules.playbook.quotations import without_quotations
 from semantic_loop.signals.surveying import in_turn, resurveyed, survey_changes
 
@@ -197,6 +197,9 @@ def _think(
         if context.config.reflection.exemplars:
             chosen = proposal.exemplars if chat else None
             book = reflections.with_exemplars_drawn(book, chosen, signals)
+    if chat and signals:  # A pick may have been voided while the model was thinking.
+        numbers = [signal.number for signal in signals]
+        book = citations.without_void(book, context.store.get_signals(ledger.tribe, numbers))
     return book, draft.replace(
         signals=count,
         last_signal=read + count,

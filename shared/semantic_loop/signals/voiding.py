@@ -1,7 +1,4 @@
-"""Taking back what a tribe had learned from a pick's signals, before the pick was made void.
-
-A model does not say which signals led to a lesson or to a claim's wording, so those stay.
-"""
+"""Taking back what a tribe had learned from a pick's signals, before the pick was made void."""
 
 from semantic_loop.errors import UnavailableError
 from semantic_loop.models.picks import PickRecord
@@ -10,7 +7,7 @@ from semantic_loop.signals.editing import edit
 from semantic_loop.signals.models.playbook import Playbook
 from semantic_loop.signals.models.signals import Ledger, TribeState
 from semantic_loop.signals.reflection import HOTSPOT_WINDOW
-from semantic_loop.signals.rules.playbook import frameworks, lessons, snapshots
+from semantic_loop.signals.rules.playbook import citations, lessons
 from semantic_loop.signals.rules.tribe_state import state_after
 
 _STATE_WINDOW = 500  # Each signal eases the levels towards rest, so older ones leave little trace.
@@ -38,10 +35,8 @@ def _replay_state(context: SignalContext, ledger: Ledger) -> None:
 def _unlearned(
     context: SignalContext, ledger: Ledger, book: Playbook, pick: PickRecord
 ) -> Playbook:
-    cited = context.store.get_signals(book.tribe, sorted(snapshots.cited(book)))
+    cited = context.store.get_signals(book.tribe, citations.cited(book))
+    book = citations.without_void(book, cited)
     since = max(0, ledger.signals - HOTSPOT_WINDOW)
     hotspots = context.store.find_hotspots(book.tribe, since, HOTSPOT_WINDOW)
-    return book.replace(
-        frameworks=frameworks.without_void(book.frameworks, cited),
-        lessons=lessons.recounted(book.lessons, pick.item_id, hotspots),
-    )
+    return book.replace(lessons=lessons.recounted(book.lessons, pick.item_id, hotspots))

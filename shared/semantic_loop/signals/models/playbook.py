@@ -91,6 +91,8 @@ class Framework(Model):
     """The confidence that it would have without `evidence`."""
     measurement: Measurement | None = None
     evidence: tuple[Observation, ...] = ()
+    signals: tuple[int, ...] = ()
+    """The numbers of those that a model cited when it proposed the claim."""
     supersedes: tuple[str, ...] = ()
     retired_because: str | None = None
     version: int = 1
@@ -122,6 +124,8 @@ class Lesson(Model):
     confidence: float
     created_at: datetime
     confirmed_at: datetime | None = None
+    signals: tuple[int, ...] = ()
+    """The numbers of the latest that a model cited for it. Empty if its grounds are unknown."""
 
 
 class Exemplar(Model):

@@ -49,6 +49,7 @@ class NewLesson(Model):
     text: _Line
     context: _Line = ""
     confidence: Score = 0.5
+    signals: tuple[int, ...] = ()
 
 
 class NewTension(Model):

@@ -11,7 +11,7 @@ from semantic_loop.signals.models.signals import Signal
 
 _STAND_INS = {"thumbs_up": "success", "thumbs_down": "correction", "escalation": "correction"}
 """Each judges a pick as the type that it stands for does."""
-_OF_A_CLAIM = ("kind", "triggers", "steps", "source")
+_OF_A_CLAIM = ("kind", "triggers", "steps", "source", "signals")
 _COUNTED = ("hotspots", "reflections")
 
 _Json = dict[str, Any]
@@ -35,8 +35,11 @@ def split_playbook(playbook: Playbook) -> tuple[_Json, _Json]:
     for claim in base["frameworks"]:
         added = {name: claim.pop(name) for name in _OF_A_CLAIM}
         claim["source"] = "discovered" if added["source"] == "seed" else added["source"]
-        if added["source"] == "seed" or added["steps"]:
+        if added["source"] == "seed" or added["steps"] or added["signals"]:
             additions["claims"][claim["id"]] = added
+    # Matched by their text, which an erasure redacts alike in both parts.
+    citations = [{"text": each["text"], "signals": each.pop("signals")} for each in base["lessons"]]
+    additions["citations"] = [each for each in citations if each["signals"]]
     for name in _COUNTED:
         additions[name], base[name] = base[name], [_as_known(each) for each in base[name]]
     return base, additions
@@ -46,7 +49,9 @@ def joined_playbook(base: _Json, additions: _Json | None) -> _Json:
     additions = dict(additions or {})
     added = additions.pop("claims", {})
     claims = [claim | added.get(claim["id"], {}) for claim in base.get("frameworks", ())]
-    return base | additions | {"frameworks": claims}
+    cited = {each["text"]: each for each in additions.pop("citations", ())}
+    lessons = [lesson | cited.get(lesson["text"], {}) for lesson in base.get("lessons", ())]
+    return base | additions | {"frameworks": claims, "lessons": lessons}
 
 
 def _as_known(entry: _Json) -> _Json:

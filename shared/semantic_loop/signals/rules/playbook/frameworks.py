@@ -6,7 +6,6 @@ from hashlib import sha256
 
 from semantic_loop.core.rules.engagement import clamp
 from semantic_loop.signals.models.playbook import EvidenceTier, Framework, Observation
-from semantic_loop.signals.models.signals import Signal
 from semantic_loop.signals.rules.playbook.contrasts import VALIDATED_Q
 
 EVIDENCE_KEPT = 50
@@ -32,15 +31,6 @@ def with_evidence(framework: Framework, observations: Iterable[Observation]) -> 
     # Opinions are plentiful, and must not crowd out measured results.
     ranked = sorted(evidence.values(), key=lambda entry: (entry.kind == "variant", entry.at))
     return framework.replace(evidence=tuple(ranked[-EVIDENCE_KEPT:]))
-
-
-def without_void(claims: Iterable[Framework], cited: Iterable[Signal]) -> tuple[Framework, ...]:
-    """Each claim less the evidence of those signals that have become void."""
-    void = {signal.number for signal in cited if signal.is_void}
-    return tuple(
-        claim.replace(evidence=tuple(each for each in claim.evidence if each.signal not in void))
-        for claim in claims
-    )
 
 
 def assessed(framework: Framework, now: datetime) -> Framework:

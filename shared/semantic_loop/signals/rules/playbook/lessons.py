@@ -10,6 +10,7 @@ from semantic_loop.signals.rules.outcomes import PLEASED
 LESSONS_KEPT = 100
 
 _CONFIRMATION = 0.1
+_CITATIONS_KEPT = 20
 _RECENCY_BONUS, _RECENCY = 0.2, timedelta(days=14)
 _FEWEST_SIGNALS = 3
 _MOSTLY = '" draws mostly '
@@ -23,7 +24,9 @@ def with_lessons(
     for key, lesson in {lesson.text.casefold(): lesson for lesson in drawn}.items():
         if before := lessons.get(key):
             confidence = min(1.0, before.confidence + _CONFIRMATION)
-            lessons[key] = before.replace(confidence=confidence, confirmed_at=now)
+            cited = {*before.signals, *lesson.signals} if before.signals and lesson.signals else ()
+            signals = tuple(sorted(cited)[-_CITATIONS_KEPT:])
+            lessons[key] = before.replace(confidence=confidence, confirmed_at=now, signals=signals)
         else:
             lessons[key] = lesson
     by_age = sorted(lessons.values(), key=lambda lesson: lesson.confirmed_at or lesson.created_at)

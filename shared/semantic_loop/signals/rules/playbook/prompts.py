@@ -33,9 +33,10 @@ _READ_SIGNALS = (
 _TASKS: dict[Tier, str] = {
     "quick": f"{_READ_SIGNALS} Leave lessons, tensions and exemplars empty.",
     "deep": (
-        f"{_READ_SIGNALS} Also draw lessons, repeating a known one word for word to confirm it, "
-        "and note or resolve tensions between frameworks. As exemplars, list the signals whose "
-        "snippets show a reply that pleased, that is worth imitating, and that names no person."
+        f"{_READ_SIGNALS} Also draw lessons, citing the signals behind each, and repeating a known "
+        "one word for word to confirm it. Note or resolve tensions between frameworks. As "
+        "exemplars, list the signals whose snippets show a reply that pleased, that is worth "
+        "imitating, and that names no person."
     ),
     "meta": (
         "Audit the playbook itself. Merge frameworks that say the same thing, retire those that "

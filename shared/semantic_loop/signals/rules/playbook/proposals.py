@@ -52,9 +52,12 @@ def applied(
     return playbook.replace(frameworks=current, tensions=known)
 
 
-def proposed_lessons(proposal: Proposal, now: datetime) -> list[Lesson]:
+def proposed_lessons(proposal: Proposal, signals: Sequence[Signal], now: datetime) -> list[Lesson]:
+    shown = {signal.number for signal in signals}
     return [
-        Lesson(**lesson.model_dump(), created_at=now) for lesson in proposal.lessons if lesson.text
+        Lesson(**dict(lesson) | {"signals": sorted(shown & {*lesson.signals})}, created_at=now)
+        for lesson in proposal.lessons
+        if lesson.text
     ]
 
 
@@ -113,7 +116,8 @@ def _introduced(
     )
     if new.merges:
         return _merged(claims, claim, tuple(dict.fromkeys(new.merges)))
-    grounded = tier == "meta" or len(shown.keys() & new.signals) >= FEWEST_SIGNALS
+    claim = claim.replace(signals=tuple(sorted(shown.keys() & new.signals)))
+    grounded = tier == "meta" or len(claim.signals) >= FEWEST_SIGNALS
     has_room = sum(known.live and known.source != "seed" for known in claims.values()) < MOST_LIVE
     return {claim.id: claim} if grounded and has_room else {}
 

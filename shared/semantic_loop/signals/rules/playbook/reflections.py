@@ -27,7 +27,7 @@ def with_lessons_drawn(
     playbook: Playbook, proposal: Proposal, signals: Sequence[Signal], now: datetime
 ) -> Playbook:
     drawn = lessons.hotspot_lessons(playbook.hotspots, signals, now)
-    drawn += proposals.proposed_lessons(proposal, now)
+    drawn += proposals.proposed_lessons(proposal, signals, now)
     return playbook.replace(lessons=lessons.with_lessons(playbook.lessons, drawn, now))
 
 

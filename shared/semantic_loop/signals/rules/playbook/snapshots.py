@@ -45,18 +45,13 @@ def taken(
     return after.replace(snapshots=(entry, *before.snapshots)[:SNAPSHOTS_KEPT]), snapshot
 
 
-def cited(snapshot: Playbook) -> set[int]:
-    """The numbers of the signals that are evidence for its claims."""
-    return {e.signal for claim in snapshot.frameworks for e in claim.evidence if e.signal}
-
-
 def restored(current: Playbook, snapshot: Playbook, signals: Sequence[Signal]) -> Playbook:
     """`signals` are those that the snapshot cites. Measured claims follow the results, and stay."""
     notes = {source_of(signal.number): signal.evidence for signal in signals}
     claims = [_with_notes(claim, notes) for claim in snapshot.frameworks]
     claims += [claim for claim in current.frameworks if claim.measurement]
     return current.replace(
-        frameworks=frameworks.in_order(frameworks.without_void(claims, signals)),
+        frameworks=frameworks.in_order(claims),
         lessons=snapshot.lessons,
         tensions=snapshot.tensions,
         exemplars=snapshot.exemplars,
