@@ -53,14 +53,15 @@ def test_vectors_are_kept_by_model_for_as_long_as_their_texts_are_used(store):
     assert found == [{"x": "new"}, {"x": "l"}, {}]
 
 
-def test_a_conversations_route_is_held_until_it_is_released_or_too_old(store):
-    store.hold_route("ada", "a", START - 2 * HOUR)
-    store.hold_route("ada", "b", START)
-    assert read(store, subject="ada").current == "b"
-    assert read(store, subject="ada", since=START).current is None
+def test_a_subjects_routes_are_held_until_they_are_replaced_released_or_too_old(store):
+    store.hold_route("ada", "old", START - 2 * HOUR)
+    for route_id, replacing in [("a", None), ("b", None), ("c", "b"), ("d", None), ("d", None)]:
+        store.hold_route("ada", route_id, START, replacing)
+    assert read(store, subject="ada").held == ("d", "c", "a")
+    assert read(store, subject="ada", since=START).held == ()
     store.release_route("ada")
     store.release_route("nobody")
-    assert read(store, subject="ada").current is None
+    assert read(store, subject="ada").held == ()
 
 
 def test_concurrent_repeats_of_an_unmatched_message_all_count(store):
@@ -82,7 +83,7 @@ def test_expiry_deletes_only_what_is_old(store):
     expired = store.expire_routing(conversations=START, unmatched=START)
     assert expired == {"conversations": 1, "unmatched": 1}
     assert [message.id for message in store.list_unmatched(START - HOUR, 10)] == ["new"]
-    assert [read(store, subject=name).current for name in ("old", "new")] == [None, "a"]
+    assert [read(store, subject=name).held for name in ("old", "new")] == [(), ("a",)]
 
 
 def correction(id_, route="a", confirmed=False):

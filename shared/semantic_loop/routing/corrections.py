@@ -6,7 +6,6 @@ from semantic_loop.errors import ConflictError, NotFoundError, UnavailableError,
 from semantic_loop.models.base import printable
 from semantic_loop.models.picks import PickRecord
 from semantic_loop.routing.context import RoutingContext
-from semantic_loop.routing.conversations import move_conversation
 from semantic_loop.routing.definitions import define_routes, put_routes
 from semantic_loop.routing.fitting import left_to_learn, refit, spaces_in_use, unlearned
 from semantic_loop.routing.misroutes import answering_pick, is_astray, void_if_misrouted
@@ -68,7 +67,7 @@ def correct_route(context: RoutingContext, request: CorrectionRequest) -> Correc
         else:
             moves = current in loaded.by_id
         if subject and moves:
-            move_conversation(context, subject, request.route)
+            context.store.hold_route(subject, request.route, context.now(), replacing=current)
         if is_kept:
             context.store.put_route_corrections([correction], subject)
             try:

@@ -71,10 +71,12 @@ def _route(context: RoutingContext, message: Message) -> tuple[RouteDecision, Lo
     with context.span("route") as span:
         loaded, remembered = require_routes(context, request.subject)
         hidden = set(request.hidden)
-        own = {id_: route for id_, route in loaded.by_id.items() if context.sees(route.destination)}
-        visible = {id_: route for id_, route in own.items() if id_ not in hidden}
-        is_anothers = remembered in loaded.by_id and remembered not in own
-        claimed = request.current or (None if is_anothers else remembered)
+        visible = {
+            id_: route
+            for id_, route in loaded.by_id.items()
+            if context.sees(route.destination) and id_ not in hidden
+        }
+        claimed = request.current or remembered
         current = claimed if claimed in visible else None
 
         decision = by_rules(context, loaded, message, visible, current)
@@ -83,7 +85,7 @@ def _route(context: RoutingContext, message: Message) -> tuple[RouteDecision, Lo
             decision = by_scorer(context, loaded, message, list(visible), current)
             decision = _by_decider(context, loaded, message, decision, current)
 
-        _remember(context, message, decision, None if is_anothers else decision.chosen or current)
+        _remember(context, message, decision, decision.chosen or current, remembered)
         span.set_attribute("verdict", decision.verdict)
         decision = decision.replace(
             tribe=visible[decision.chosen].destination if decision.chosen else None,
@@ -95,12 +97,16 @@ def _route(context: RoutingContext, message: Message) -> tuple[RouteDecision, Lo
 
 
 def _remember(
-    context: RoutingContext, message: Message, decision: RouteDecision, held: str | None
+    context: RoutingContext,
+    message: Message,
+    decision: RouteDecision,
+    held: str | None,
+    replacing: str | None,
 ) -> None:
     subject, is_gap = message.request.subject, decision.verdict == "unmatched"
     try:
         if subject and held:
-            context.store.hold_route(subject, held, context.now())
+            context.store.hold_route(subject, held, context.now(), replacing)
         if is_gap and decision.decided_by != "rule" and not message.degraded:
             keep_unmatched(context, message)
     except ReadOnlyError as error:

@@ -15,6 +15,7 @@ from semantic_loop.errors import NotFoundError
 from semantic_loop.routing.context import RoutingContext
 from semantic_loop.routing.models.corrections import RouteCorrection
 from semantic_loop.routing.models.records import RouteTable
+from semantic_loop.routing.models.routes import NO_ROUTE
 from semantic_loop.routing.models.scoring import IntentCandidate
 from semantic_loop.routing.rules.corrections import in_force, with_corrections
 from semantic_loop.routing.rules.explicit import ExplicitRules
@@ -123,7 +124,13 @@ def read_routes(
         derived = latest.derived if latest.table.version == state.table.version else Derived()
         loaded = context.cache["routes"] = LoadedRoutes(context, state.table, derived)
     loaded.stored_scorers = state.scorers
-    return loaded, state.current
+    return loaded, next((id_ for id_ in state.held if _is_callers(context, loaded, id_)), None)
+
+
+def _is_callers(context: RoutingContext, loaded: LoadedRoutes, route_id: str) -> bool:
+    """A route that has been removed is in no tribe, so a scoped key is not told of it."""
+    route = loaded.by_id.get(route_id)
+    return context.sees(route.destination) if route else not context.within and route_id != NO_ROUTE
 
 
 def require_routes(

@@ -43,7 +43,8 @@ class RouteTable(Model):
 class RoutingState(Model):
     table: RouteTable | None = None
     """None when the caller's copy is current."""
-    current: str | None = None
+    held: tuple[str, ...] = ()
+    """The subject's routes, the latest first. Keys for different tribes each leave one."""
     scorers: dict[str, int] = Field(default_factory=dict)
     """The revision of each stored scorer, by its key."""
 

@@ -20,7 +20,8 @@ class MemoryRoutes(MemoryState):
         super().__init__()
         self._route_table = RouteTable()
         self._route_vectors: dict[str, PackedVectors] = {}
-        self._conversations: dict[str, tuple[str, datetime]] = {}
+        self._conversations: dict[str, list[tuple[str, datetime]]] = {}
+        """By subject: each route and when it was held, the latest first."""
         self._unmatched: dict[str, UnmatchedMessage] = {}
         self._route_scorers: dict[str, StoredScorer] = {}
         self._written_at: dict[tuple[str, str], datetime] = {}
@@ -45,12 +46,12 @@ class MemoryRoutes(MemoryState):
     def get_routing(
         self, *, known_version: str, known_revision: int, subject: str | None, since: datetime
     ) -> RoutingState:
-        route_id, seen_at = self._conversations.get(subject or "", (None, since))
+        held = self._conversations.get(subject or "", [])
         table = self._route_table
         is_known = (table.version, table.revision) == (known_version, known_revision)
         return RoutingState(
             table=None if is_known else table,
-            current=route_id if seen_at > since else None,
+            held=tuple(route_id for route_id, seen_at in held if seen_at > since),
             scorers={key: scorer.revision for key, scorer in self._route_scorers.items()},
         )
 
@@ -106,8 +107,12 @@ class MemoryRoutes(MemoryState):
         return pick_id in self._void_picks
 
     @atomic
-    def hold_route(self, subject: str, route_id: str, now: datetime) -> None:
-        self._conversations[subject] = (route_id, now)
+    def hold_route(
+        self, subject: str, route_id: str, now: datetime, replacing: str | None = None
+    ) -> None:
+        held = self._conversations.get(subject, [])
+        others = [(id_, seen_at) for id_, seen_at in held if id_ not in (route_id, replacing)]
+        self._conversations[subject] = [(route_id, now), *others]
 
     @atomic
     def release_route(self, subject: str) -> None:
@@ -132,9 +137,8 @@ class MemoryRoutes(MemoryState):
 
     @atomic
     def expire_routing(self, *, conversations: datetime, unmatched: datetime) -> dict[str, int]:
-        idle = [
-            key for key, (_, seen_at) in self._conversations.items() if seen_at <= conversations
-        ]
+        last_seen = {subject: held[0][1] for subject, held in self._conversations.items()}
+        idle = [subject for subject, seen_at in last_seen.items() if seen_at <= conversations]
         old = [key for key, message in self._unmatched.items() if message.last_seen_at <= unmatched]
         for key in idle:
             del self._conversations[key]

@@ -27,7 +27,7 @@ class RouteStore(CoreStore, Protocol):
     def get_routing(
         self, *, known_version: str, known_revision: int, subject: str | None, since: datetime
     ) -> RoutingState:
-        """The table, unless it is the known one; and the subject's route, if it was held after
+        """The table, unless it is the known one; and the subject's routes that were held after
         `since`."""
         ...
 
@@ -61,10 +61,14 @@ class RouteStore(CoreStore, Protocol):
 
     def is_void(self, pick_id: str) -> bool: ...
 
-    def hold_route(self, subject: str, route_id: str, now: datetime) -> None: ...
+    def hold_route(
+        self, subject: str, route_id: str, now: datetime, replacing: str | None = None
+    ) -> None:
+        """It becomes the subject's latest route. The others stay, except `replacing`."""
+        ...
 
     def release_route(self, subject: str) -> None:
-        """Forget the conversation's route, if it has one."""
+        """Forget all of the subject's routes."""
         ...
 
     def add_unmatched(self, message: UnmatchedMessage, subject: str | None = None) -> None:

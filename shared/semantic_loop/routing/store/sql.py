@@ -68,8 +68,11 @@ class SqlRoutes(Transport):
     def is_void(self, pick_id: str) -> bool:
         return bool(self._call("sl_is_void_pick_v1", {"id": pick_id})["void"])
 
-    def hold_route(self, subject: str, route_id: str, now: datetime) -> None:
-        self._call("sl_hold_route_v1", {"subject": subject, "route_id": route_id, "now": now})
+    def hold_route(
+        self, subject: str, route_id: str, now: datetime, replacing: str | None = None
+    ) -> None:
+        held = {"subject": subject, "route_id": route_id, "now": now, "replacing": replacing}
+        self._call("sl_hold_route_v2", held)
 
     def release_route(self, subject: str) -> None:
         self._call("sl_release_route_v1", {"subject": subject})
