@@ -22,6 +22,11 @@ PROMPT = " ".join(f"Rule {number * 7919}: check step {number**3}." for number in
         ("Hi {name}, your report", "{name}, see what changed", True),
         ("Hi {name}, your report", "See what changed", False),
         ("Hi {{ name }}, your report", "{{ name }}, see {{ offer }}", False),
+        ("{{ name | default: 'You' }}, your report", "See what changed", False),
+        ("{% if vip %}Early{% endif %} access", "{% if vip %}First in line for seats", False),
+        ("*|FNAME|*, your report", "See what changed, *|FIRSTNAME|*", False),
+        ("*|FNAME|*, your report", "See what changed, *|FNAME|*", True),
+        ("%FIRSTNAME%, your report", "See what changed", False),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -10,7 +10,11 @@ from semantic_loop.core.rules.traits import PUBLISHED_AT
 from semantic_loop.models.config import BreederConfig
 from semantic_loop.models.items import LAST_BRED_AT, AggregateState, ItemInput, SemanticItem
 
-_PLACEHOLDER = re.compile(r"\{\{\s*[\w.]+\s*\}\}|\{[\w.]+\}")
+_PLACEHOLDER = re.compile(
+    r"\{[\w.]+\}"
+    r"|\{\{\s*[\w.]+\s*(?:\|[^{}]*)?\}\}|\{%[^{}]*%\}"  # Liquid and Jinja, with filters and tags.
+    r"|\*\|[\w:]+\|\*|%[A-Z_]{3,}%"  # Mail services' merge tags.
+)
 _NOT_INHERITED = {PUBLISHED_AT, "claims"}  # They say when and why the parent was written.
 _SHINGLE = 3
 # Two texts are near-duplicates when few of their shingles differ, both as a share and as a
@@ -27,7 +31,7 @@ def may_breed(
     return (
         item.archived_at is None
         and not (item.life and item.life.ends_at and item.life.ends_at <= now)
-        # A single-use item is spent before its results come, so it is allowed one litter.
+        # A single-use item is spent before its results come, so it may breed once.
         and not (absence == "spent" and LAST_BRED_AT in item.metadata)
         and aggregate.attempts >= config.min_attempts
         and generation(item) < config.max_generation
