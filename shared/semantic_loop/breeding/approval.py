@@ -1,4 +1,4 @@
-"""A person's word on the variants that a breeder wrote."""
+"""Approving, rejecting and rewording the variants that a breeder wrote."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -15,10 +15,9 @@ def approve(context: BreedingContext, ids: Sequence[str]) -> int:
     new = [variant for variant in _find(context, ids) if variant.status != "approved"]
     parents = context.store.get_candidates([variant.parent_id for variant in new])
     lives = {parent.item.id: parent.item.life for parent in parents}
-    for head_start, litter in groupby(reversed(new), lambda variant: variant.head_start):
-        seed(
-            context, [inheriting(v.as_input(), lives.get(v.parent_id)) for v in litter], head_start
-        )
+    for head_start, siblings in groupby(reversed(new), lambda variant: variant.head_start):
+        children = [inheriting(each.as_input(), lives.get(each.parent_id)) for each in siblings]
+        seed(context, children, head_start)
     return len(new)
 
 

@@ -32,7 +32,7 @@ the others. With each variant, list in `claims` the ids of just those that shape
 class Breeder(Protocol):
     """Writes children for a winner.
 
-    One with `generative = True` is not taken at its word: its children are screened for
+    One with `generative = True` is not trusted: its children are screened for
     near-duplicates and broken placeholders, and wait for approval unless that is switched off.
     """
 

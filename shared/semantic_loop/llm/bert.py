@@ -1,7 +1,8 @@
 """BERT's forward pass in NumPy, for the sentence models that come with no ONNX file.
 
 Devlin et al., "BERT: Pre-training of Deep Bidirectional Transformers for Language
-Understanding", 2019. It takes one text at a time, so there is no padding and no mask.
+Understanding", 2019. It takes one text at a time, so there is no padding and no mask. PyTorch
+would do this too, but does not fit a function's bundle.
 """
 
 import math
@@ -28,20 +29,20 @@ class Bert:
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config["layer_norm_eps"]
         self._weights = weights
-        self._whole = cache(weights.get)
+        self._tensor = cache(weights.get)
 
     def __call__(self, ids: list[int]) -> States:
         states: States = (
             self._weights.get("embeddings.word_embeddings.weight", ids)
-            + self._whole("embeddings.position_embeddings.weight")[: len(ids)]
-            + self._whole("embeddings.token_type_embeddings.weight")[0]
+            + self._tensor("embeddings.position_embeddings.weight")[: len(ids)]
+            + self._tensor("embeddings.token_type_embeddings.weight")[0]
         )
-        states = self._normalized("embeddings", states)
+        states = self._layer_norm("embeddings", states)
         for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
             attended = self._attention(f"{layer}.attention.self", states)
-            states = self._added(f"{layer}.attention.output", attended, states)
+            states = self._add_and_norm(f"{layer}.attention.output", attended, states)
             widened = _gelu(self._linear(f"{layer}.intermediate.dense", states))
-            states = self._added(f"{layer}.output", widened, states)
+            states = self._add_and_norm(f"{layer}.output", widened, states)
         return states
 
     def _attention(self, name: str, states: States) -> States:
@@ -56,20 +57,19 @@ class Bert:
         mixed: States = shares / shares.sum(axis=-1, keepdims=True) @ value
         return mixed.swapaxes(0, 1).reshape(states.shape)
 
-    def _added(self, name: str, output: States, residual: States) -> States:
-        return self._normalized(name, self._linear(f"{name}.dense", output) + residual)
+    def _add_and_norm(self, name: str, output: States, residual: States) -> States:
+        return self._layer_norm(name, self._linear(f"{name}.dense", output) + residual)
 
     def _linear(self, name: str, states: States) -> States:
-        return (self._whole(f"{name}.weight") @ states.T).T + self._whole(f"{name}.bias")
+        return (self._tensor(f"{name}.weight") @ states.T).T + self._tensor(f"{name}.bias")
 
-    def _normalized(self, name: str, states: States) -> States:
+    def _layer_norm(self, name: str, states: States) -> States:
         centred = states - states.mean(axis=-1, keepdims=True)
         scaled: States = centred / np.sqrt(
             (centred**2).mean(axis=-1, keepdims=True) + self._epsilon
         )
-        return scaled * self._whole(f"{name}.LayerNorm.weight") + self._whole(
-            f"{name}.LayerNorm.bias"
-        )
+        weight, bias = (self._tensor(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        return scaled * weight + bias
 
 
 def _gelu(x: States) -> States:

@@ -1,6 +1,7 @@
 """Reading a model's weights from a safetensors file, and writing them at a quarter of the size.
 
-The format is the header's length in 8 bytes, a JSON header, and then the tensors' bytes.
+The format is the header's length in 8 bytes, a JSON header, and then the tensors' bytes. The
+`safetensors` package copies each tensor that it reads, and a function has no memory to spare.
 """
 
 import json

@@ -25,4 +25,4 @@ class RoutingContext(Context, ABC):
 
     @abstractmethod
     def withdraw_signals(self, pick: "PickRecord") -> list[str]:
-        """Hear that a pick is void, and warn of whatever could not be unlearned."""
+        """Unlearn a void pick's signals. Returns warnings of whatever could not be."""

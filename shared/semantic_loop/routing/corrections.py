@@ -59,7 +59,7 @@ def correct_route(context: RoutingContext, request: CorrectionRequest) -> Correc
         if is_kept:
             _check_room(loaded, [correction])
 
-        voided, doubts = void_if_misrouted(context, loaded, pick, tribe) if pick else (False, [])
+        voided, on_pick = void_if_misrouted(context, loaded, pick, tribe) if pick else (False, [])
         if pick:
             earlier = loaded.corrected.get(correction.id)
             led_to = earlier.route if earlier else None
@@ -75,13 +75,13 @@ def correct_route(context: RoutingContext, request: CorrectionRequest) -> Correc
             except UnavailableError as error:
                 warnings.append(f"it is stored, and learn will fit the scorer to it: {error}")
         if pick and voided:
-            doubts += context.withdraw_signals(pick)
+            on_pick += context.withdraw_signals(pick)
         return CorrectionResult(
             route=request.route,
             tribe=tribe,
             confirmed=confirmed,
             voided=voided,
-            warnings=(*warnings, *doubts),
+            warnings=(*warnings, *on_pick),
         )
 
 

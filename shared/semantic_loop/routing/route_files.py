@@ -88,8 +88,8 @@ def _from_sheets(sheets: Sequence[Sheet], note: Callable[[str], None]) -> dict[s
                 raise ValidationError(
                     f"{place}: route {printable(name)} has another {field} above; keep one"
                 )
-    strays = routes.pop(NO_ROUTE, {}).get("examples")
-    return {"routes": list(routes.values()), "out_of_scope": strays}
+    out_of_scope = routes.pop(NO_ROUTE, {}).get("examples")
+    return {"routes": list(routes.values()), "out_of_scope": out_of_scope}
 
 
 def _entries(

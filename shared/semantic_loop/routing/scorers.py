@@ -149,10 +149,7 @@ class ChatClassifier:
         self._max_examples = max_examples
 
     def score(
-        self,
-        asked: IntentScorerInput | Mapping[str, object],
-        candidates: Sequence[IntentCandidate | Mapping[str, object]],
-        /,
+        self, asked: IntentScorerInput | Plain, candidates: Sequence[IntentCandidate | Plain], /
     ) -> list[IntentScore]:
         intents = IntentCandidate.parse_all(candidates)
         if any(intent.id == NO_ROUTE for intent in intents):

@@ -45,7 +45,7 @@ class SignalContext(Context, ABC):
 
     @abstractmethod
     def change_topic(self, subject: str) -> None:
-        """Hear that a conversation has moved on."""
+        """Called for each subject who has signalled a `topic_shift`."""
 
     @abstractmethod
     def shares_model_calls(self) -> bool:

@@ -22,12 +22,12 @@ def cosines(count):
 
 
 def test_leaving_a_text_out_gives_the_scores_of_a_fit_without_it():
-    groups, likeness = np.array([0, 0, 0, 1, 1, 2, 2, 2, 3]), cosines(9)
-    left_out = Discriminant(likeness, list(groups)).left_out
+    groups, similarity = np.array([0, 0, 0, 1, 1, 2, 2, 2, 3]), cosines(9)
+    left_out = Discriminant(similarity, list(groups)).left_out
     for place in range(8):
         rest = np.delete(np.arange(9), place)
-        refitted = Discriminant(likeness[np.ix_(rest, rest)], list(groups[rest]))
-        assert left_out[place] == pytest.approx(refitted.centroids.scores(likeness[place, rest]))
+        refitted = Discriminant(similarity[np.ix_(rest, rest)], list(groups[rest]))
+        assert left_out[place] == pytest.approx(refitted.centroids.scores(similarity[place, rest]))
     assert np.isnan(left_out[8]).all()
 
 

@@ -28,8 +28,8 @@ class RouteTable(Model):
         """The routes and out-of-scope examples as they stand once `definition` is stored."""
         kept = () if definition.replace_all else self.routes
         routes = {route.id: route for route in (*kept, *definition.routes)}
-        strays = self.out_of_scope if definition.out_of_scope is None else definition.out_of_scope
-        return self.replace(routes=tuple(routes.values()), out_of_scope=strays)
+        source = self if definition.out_of_scope is None else definition
+        return self.replace(routes=tuple(routes.values()), out_of_scope=source.out_of_scope)
 
     def texts(self) -> list[str]:
         """Every description and example."""

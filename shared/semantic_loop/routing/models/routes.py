@@ -1,4 +1,4 @@
-"""Routes, the settings of routing, and the decision that a message gets."""
+"""Routes, their definition, and the request to route a message."""
 
 import math
 import re

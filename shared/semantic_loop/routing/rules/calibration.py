@@ -11,13 +11,13 @@ from semantic_loop.models.routing import VerdictPolicy
 from semantic_loop.routing.rules.kernels import Floats
 
 _REJECTED_SHARE = 0.05
-_STRAY_QUANTILE = 0.9
+_NEGATIVE_QUANTILE = 0.9
 _PRIOR_FLOOR_BY_SPELLING = 0.05
 _PRIOR_FLOOR_BY_MEANING = 0.09
 _PRIOR_EXAMPLES = 20
 _LEAST_OF_PRIOR = 0.35  # A description alone draws weak scores from its own messages.
 _PRIOR_TEMPERATURE = 0.02
-_TEMPERATURE_SPREAD = 0.25  # Of its logarithm.
+_LOG_TEMPERATURE_SD = 0.25
 _MISFILED_SHARE = 0.01  # Bounds what one misfiled example can do to the temperature.
 _MARGIN = 0.3  # The leader is about twice as likely as the runner-up.
 
@@ -37,28 +37,29 @@ def calibrate(
 
 
 def _floor(scores: Floats, routes: NDArray[np.int_], out_of_scope: Floats, prior: float) -> float:
-    """As high as turns away one example in twenty; lower, where strays score far below that."""
+    """High enough to reject one example in twenty; lower, if negatives score far below that."""
     weak_match = np.quantile(scores.max(axis=1), _REJECTED_SHARE)
-    # To every other route, an example is a stray.
+    # To every other route, an example is out of scope.
     elsewhere = np.where(np.arange(scores.shape[1]) == routes[:, None], 0, scores)
-    strong_stray = max(
-        np.quantile(strays.max(axis=1), _STRAY_QUANTILE)
-        for strays in (elsewhere, out_of_scope)
-        if len(strays)
+    strong_negative = max(
+        np.quantile(negatives.max(axis=1), _NEGATIVE_QUANTILE)
+        for negatives in (elsewhere, out_of_scope)
+        if len(negatives)
     )
-    measured = min(weak_match, (weak_match + strong_stray) / 2)
+    measured = min(weak_match, (weak_match + strong_negative) / 2)
     weights = (len(scores) + len(out_of_scope), _PRIOR_EXAMPLES)
     return float(np.average((measured, prior), weights=weights))
 
 
 def _temperature(scores: Floats, routes: NDArray[np.int_]) -> float:
-    """The one at which a route's share comes closest to its chance of being right."""
+    """Temperature scaling: a route's share should be its chance of being right."""
     behind = scores - scores.max(axis=1, keepdims=True)
 
-    def surprise(log_ratio: float) -> float:
+    def negative_log_posterior(log_ratio: float) -> float:
         weights = np.exp(behind / (_PRIOR_TEMPERATURE * np.exp(log_ratio)))
         own = weights[np.arange(len(routes)), routes] / weights.sum(axis=1)
-        misfit = -np.log(own + _MISFILED_SHARE / scores.shape[1]).sum()
-        return float(misfit + (log_ratio / _TEMPERATURE_SPREAD) ** 2 / 2)
+        log_loss = -np.log(own + _MISFILED_SHARE / scores.shape[1]).sum()
+        return float(log_loss + (log_ratio / _LOG_TEMPERATURE_SD) ** 2 / 2)
 
-    return float(_PRIOR_TEMPERATURE * np.exp(min(np.linspace(-1.5, 1.5, 31), key=surprise)))
+    best = min(np.linspace(-1.5, 1.5, 31), key=negative_log_posterior)
+    return float(_PRIOR_TEMPERATURE * np.exp(best))

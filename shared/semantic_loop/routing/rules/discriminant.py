@@ -6,7 +6,7 @@ between the texts, Y their groups (one-hot) and P = (K + λI)⁻¹, the weights 
 
     W = P Y C,  where C = (Yᵀ P Y)⁻¹,
 
-and with one text a group they reduce to plain likeness. Removing a text changes P and C by
+and with one text a group they reduce to plain similarity. Removing a text changes P and C by
 rank one, so every text can be scored as if it had been left out, without a second fit.
 """
 
@@ -28,18 +28,18 @@ class Centroids(NamedTuple):
     """A row for each text, and a column for each group."""
     lengths: Floats
 
-    def scores(self, likeness: Floats) -> Floats:
-        """For each row of likenesses, a score for each group, on the scale of a cosine."""
-        kernel = _kernel(likeness).astype(self.weights.dtype, copy=False)
+    def scores(self, similarity: Floats) -> Floats:
+        """For each row of similarities, a score for each group, on the scale of a cosine."""
+        kernel = _kernel(similarity).astype(self.weights.dtype, copy=False)
         return np.asarray((kernel @ self.weights - _OFFSET) / self.lengths)
 
 
 class Discriminant:
-    def __init__(self, likeness: Floats, groups: Sequence[int]) -> None:
-        """`likeness` is between every two texts; `groups` numbers their groups from 0."""
+    def __init__(self, similarity: Floats, groups: Sequence[int]) -> None:
+        """`similarity` is between every two texts; `groups` numbers their groups from 0."""
         member = np.eye(max(groups) + 1)[list(groups)]
         sizes = member.sum(axis=0)
-        precision = np.linalg.inv(_kernel(likeness) + _RIDGE * np.eye(len(groups)))
+        precision = np.linalg.inv(_kernel(similarity) + _RIDGE * np.eye(len(groups)))
         duals = precision @ member
         gram = np.linalg.inv(member.T @ duals)
         lengths = _lengths(np.diag(gram), sizes)
@@ -63,8 +63,8 @@ class Discriminant:
         return scores
 
 
-def _kernel(likeness: Floats) -> Floats:
-    return np.asarray(_OFFSET * np.exp(_SHARPNESS * likeness))
+def _kernel(similarity: Floats) -> Floats:
+    return np.asarray(_OFFSET * np.exp(_SHARPNESS * similarity))
 
 
 def _lengths(gram_diagonal: Floats, sizes: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from semantic_loop.models.routing import VerdictPolicy
 from semantic_loop.routing.rules.discriminant import Centroids
-from semantic_loop.routing.rules.kernels import CharNgramTfidf, Floats, Likeness
+from semantic_loop.routing.rules.kernels import CharNgramTfidf, Floats, Similarity
 
 FORMAT = 1
 """Raise it when the arrays or their meaning change, and stored scorers are fitted again."""
@@ -16,32 +16,32 @@ FORMAT = 1
 
 class FittedScorer(NamedTuple):
     ids: list[str]
-    likeness: Likeness
+    similarity: Similarity
     centroids: Centroids
     """Those of the routes, and then that of the out-of-scope examples, if there are any."""
     policy: VerdictPolicy
 
     @property
     def dimensions(self) -> int | None:
-        return None if self.likeness.vectors is None else self.likeness.vectors.shape[1]
+        return None if self.similarity.vectors is None else self.similarity.vectors.shape[1]
 
     def score(
         self, message: str, vector: Floats | None, policy: VerdictPolicy
     ) -> tuple[dict[str, float], VerdictPolicy]:
         """Each route's score; and `policy`, its floor raised to the out-of-scope group's score."""
-        likeness = self.likeness.to([message], None if vector is None else vector[None])
-        scores: list[float] = self.centroids.scores(likeness)[0].tolist()
+        similarity = self.similarity.to([message], None if vector is None else vector[None])
+        scores: list[float] = self.centroids.scores(similarity)[0].tolist()
         floor = max([policy.floor or 0.0, *scores[len(self.ids) :]])
         return dict(zip(self.ids, scores, strict=False)), policy.replace(floor=floor)
 
     def pack(self) -> str:
         """The two large arrays go at half precision, which moves a score by about 0.0001."""
-        vectors, file = self.likeness.vectors, BytesIO()
+        vectors, file = self.similarity.vectors, BytesIO()
         np.savez(
             file,
-            **self.likeness.tfidf._asdict(),
+            **self.similarity.tfidf._asdict(),
             vectors=np.array([] if vectors is None else vectors, dtype=np.float16),
-            baseline=self.likeness.baseline,
+            baseline=self.similarity.baseline,
             weights=self.centroids.weights.astype(np.float16),
             lengths=self.centroids.lengths,
             ids=self.ids,
@@ -56,7 +56,7 @@ class FittedScorer(NamedTuple):
             vectors = arrays["vectors"].astype(np.float32)
             return cls(
                 arrays["ids"].tolist(),
-                Likeness(tfidf, vectors if vectors.size else None, arrays["baseline"].item()),
+                Similarity(tfidf, vectors if vectors.size else None, arrays["baseline"].item()),
                 Centroids(arrays["weights"].astype(np.float32), arrays["lengths"]),
                 VerdictPolicy.model_validate_json(arrays["policy"].item(), extra="ignore"),
             )

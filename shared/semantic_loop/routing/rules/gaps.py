@@ -9,7 +9,7 @@ import numpy as np
 from semantic_loop.core.rules.keywords import overlap, terms
 from semantic_loop.routing.models.records import UnmatchedMessage
 from semantic_loop.routing.models.reviews import ContentGap
-from semantic_loop.routing.rules.kernels import Floats, Likeness
+from semantic_loop.routing.rules.kernels import Floats, Similarity
 from semantic_loop.routing.rules.topics import keywords, topic_words
 from semantic_loop.routing.rules.vectors import unpack
 
@@ -49,8 +49,8 @@ def _closeness(messages: Sequence[UnmatchedMessage]) -> Floats:
         places = [at for at, space in spaces.items() if space == commonest]
         texts = [messages[at].message for at in places]
         vectors = np.array([unpack(messages[at].vector or "") for at in places])
-        likeness = Likeness.fit(texts, vectors, places).to(texts, vectors)
-        closeness[np.ix_(places, places)] = likeness / _CLOSE_IN_MEANING
+        similarity = Similarity.fit(texts, vectors, places).to(texts, vectors)
+        closeness[np.ix_(places, places)] = similarity / _CLOSE_IN_MEANING
     return closeness
 
 

@@ -11,7 +11,7 @@ from semantic_loop.routing.models.routes import Route
 from semantic_loop.routing.rules.calibration import calibrate
 from semantic_loop.routing.rules.discriminant import Discriminant
 from semantic_loop.routing.rules.fitted import FittedScorer
-from semantic_loop.routing.rules.kernels import Floats, Likeness
+from semantic_loop.routing.rules.kernels import Floats, Similarity
 
 MAX_FITTED = 3000
 """The fit's time grows with the cube of its texts."""
@@ -50,8 +50,8 @@ class RouteIndex:
         )
         self._fitted, self._unfitted = samples[:MAX_FITTED], samples[MAX_FITTED:]
         groups = [sample.group for sample in self._fitted]
-        self._likeness = Likeness.fit(*self._stacked(self._fitted), groups)
-        self._model = Discriminant(self._likeness.to(*self._stacked(self._fitted)), groups)
+        self._similarity = Similarity.fit(*self._stacked(self._fitted), groups)
+        self._model = Discriminant(self._similarity.to(*self._stacked(self._fitted)), groups)
         self.resemblance = self._model.resemblance
 
         every = len(self._unfitted) // _UNFITTED_IN_CALIBRATION + 1
@@ -60,11 +60,11 @@ class RouteIndex:
         scores = np.vstack([rows for _, rows in blocks])
         group = np.array([sample.group for sample in scored])
         is_example = np.array([self._is_example(sample) for sample in scored])
-        strays = scores[(group == len(routes)) & ~np.isnan(scores[:, 0])]
+        negatives = scores[(group == len(routes)) & ~np.isnan(scores[:, 0])]
         policy = calibrate(
-            scores[is_example], group[is_example], strays, by_meaning=vectors is not None
+            scores[is_example], group[is_example], negatives, by_meaning=vectors is not None
         )
-        self.scorer = FittedScorer(self.ids, self._likeness, self._model.centroids, policy)
+        self.scorer = FittedScorer(self.ids, self._similarity, self._model.centroids, policy)
 
     def examples(self) -> Iterator[tuple[Sample, Floats]]:
         """Each example, with the scores that it would get as a new message."""
@@ -74,7 +74,7 @@ class RouteIndex:
     def _left_out(self, unfitted: Sequence[Sample]) -> Iterator[tuple[Sequence[Sample], Floats]]:
         yield self._fitted, self._model.left_out[:, : len(self.ids)]
         for block in batches(unfitted, _BLOCK):
-            scores = self._model.centroids.scores(self._likeness.to(*self._stacked(block)))
+            scores = self._model.centroids.scores(self._similarity.to(*self._stacked(block)))
             yield block, scores[:, : len(self.ids)]
 
     def _is_example(self, sample: Sample) -> bool:

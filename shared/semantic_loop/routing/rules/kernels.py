@@ -74,7 +74,7 @@ class CharNgramTfidf(NamedTuple):
         return 1 + np.log((1 + len(self.norms)) / (1 + holder_counts))
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     """Compares with a fixed list of texts: 1 for the same text, and about 0 for an unrelated one.
 
     Some embedders put even unrelated texts at a cosine of 0.7. That baseline is measured
@@ -86,7 +86,9 @@ class Likeness(NamedTuple):
     baseline: float
 
     @classmethod
-    def fit(cls, texts: Sequence[str], vectors: Floats | None, groups: Sequence[int]) -> "Likeness":
+    def fit(
+        cls, texts: Sequence[str], vectors: Floats | None, groups: Sequence[int]
+    ) -> "Similarity":
         baseline = 0.0 if vectors is None else _baseline(vectors, groups)
         return cls(CharNgramTfidf.fit(texts), vectors, baseline)
 

@@ -20,7 +20,7 @@ _FORMAT, _TAGS = "format", "tags"
 _FEWEST_ITEMS = 5
 _MOST_TRAITS = 200
 _FEWEST_FOR_A_TREND = 20
-_ITEMS_PER_BEND, _MOST_BENDS = 50, 12
+_ITEMS_PER_KNOT, _MOST_KNOTS = 50, 12
 
 Places = dict[str, list[int]]
 """Which items have each feature."""
@@ -29,7 +29,7 @@ Places = dict[str, list[int]]
 class Features(NamedTuple):
     families: list[Places]
     """Wording, then traits and times, then topics. Of two that are alike, the first is named."""
-    background: list[dict[int, float]]
+    covariates: list[dict[int, float]]
     """What is allowed for and never claimed, by item. An item that is left out has 0."""
 
 
@@ -59,7 +59,7 @@ def features_of(pools: Sequence[Sequence[Candidate]]) -> Features:
             _commonest(described),
             {f"topic:{' '.join(group)}": places for group, places in about.items()},
         ],
-        background=[*filter(None, known), *_trend(moments)],
+        covariates=[*filter(None, known), *_trend(moments)],
     )
 
 
@@ -119,15 +119,15 @@ def _commonest(places: Places) -> Places:
 
 
 def _trend(moments: dict[int, datetime]) -> list[dict[int, float]]:
-    """A line with bends, for the growth of the audience."""
+    """The basis of a linear spline in time, for the growth of the audience."""
     if len(moments) < _FEWEST_FOR_A_TREND:
         return []
     days = {place: moment.toordinal() for place, moment in moments.items()}
     ordered = sorted(days.values())
-    step = max(_ITEMS_PER_BEND, len(ordered) // _MOST_BENDS)
+    step = max(_ITEMS_PER_KNOT, len(ordered) // _MOST_KNOTS)
     return [
-        {place: day - bend for place, day in days.items() if day > bend}
-        for bend in ordered[: -step // 2 : step] or ordered[:1]
+        {place: day - knot for place, day in days.items() if day > knot}
+        for knot in ordered[: -step // 2 : step] or ordered[:1]
     ]
 
 

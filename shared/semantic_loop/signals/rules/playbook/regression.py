@@ -19,7 +19,7 @@ from semantic_loop.signals.rules.playbook.features import Features
 
 Floats: TypeAlias = NDArray[np.float64]
 
-_SPREAD = 0.05
+_ITEM_VARIANCE = 0.05
 """The variance of log rates between items. It stops one busy item from outweighing its pool;
 a wrong value costs power, not validity."""
 _ENTRY_Z = 3  # Lower than a claim needs, so that a likely cause is allowed for while unproven.
@@ -71,14 +71,14 @@ class _Regression:
         self._sizes = np.array(sizes)
         self._starts = self._sizes.cumsum() - self._sizes
         self._rates = np.array([log_rates])
-        self._weights = 1 / (np.array(variances) + _SPREAD)
+        self._weights = 1 / (np.array(variances) + _ITEM_VARIANCE)
         size = len(log_rates)
         self._normal = np.array([NormalDist().inv_cdf((n + 0.5) / size) for n in range(size)])
-        self._dealt = np.random.default_rng(0).permutation(size)
-        background = np.zeros((len(features.background), size))
-        for row, values in zip(background, features.background, strict=True):
+        self._tie_breaks = np.random.default_rng(0).permutation(size)
+        covariates = np.zeros((len(features.covariates), size))
+        for row, values in zip(covariates, features.covariates, strict=True):
             row[list(values)] = list(values.values())
-        self._background = self._extended(np.zeros((0, size)), background)
+        self._covariates = self._extended(np.zeros((0, size)), covariates)
 
     def choose(self) -> list[str]:
         names = [name for name, places in self._places.items() if len(places) > 3]
@@ -95,8 +95,8 @@ class _Regression:
         for _ in range(_MOST_STEPS):
             basis = self.basis(chosen)
             left = alone - sum(totals(row * self._weights) ** 2 for row in basis)
-            promise = totals(self._ranked(basis)) ** 2 / np.where(left > 1e-6, left, np.inf)
-            best = np.argsort(-promise.round(6), kind="stable")[:_SHORTLIST]
+            screening = totals(self._ranked(basis)) ** 2 / np.where(left > 1e-6, left, np.inf)
+            best = np.argsort(-screening.round(6), kind="stable")[:_SHORTLIST]
             shortlist = [names[place] for place in best]
             scores = zip(shortlist, self.z_scores(shortlist, basis), strict=True)
             entrant = next((name for name, z in scores if abs(z) >= _ENTRY_Z), None)
@@ -108,8 +108,8 @@ class _Regression:
         return chosen
 
     def basis(self, names: Iterable[str]) -> Floats:
-        """Orthonormal rows that span the background and these features."""
-        return self._extended(self._background, self._rows(list(names)))
+        """Orthonormal rows that span the covariates and these features."""
+        return self._extended(self._covariates, self._rows(list(names)))
 
     def sums(self, names: Sequence[str], basis: Floats) -> list[Sums]:
         rows = self._rows(names)
@@ -146,9 +146,9 @@ class _Regression:
 
     def _pruned(self, chosen: list[str]) -> list[str]:
         """Without those that the newest feature, which is the last, has explained away."""
-        newest = self._unexplained(self._rows(chosen[-1:]), self._background)[0]
+        newest = self._unexplained(self._rows(chosen[-1:]), self._covariates)[0]
         for name in chosen[:-1]:
-            own = self._unexplained(self._rows([name]), self._background)[0]
+            own = self._unexplained(self._rows([name]), self._covariates)[0]
             overlap = (own @ newest) ** 2 / (own @ own) / (newest @ newest)
             others = [other for other in chosen if other != name]
             if overlap > 0.01 and abs(self.z_scores([name], self.basis(others))[0]) < _ENTRY_Z:
@@ -156,10 +156,10 @@ class _Regression:
         return chosen
 
     def _ranked(self, basis: Floats) -> Floats:
-        """The weighted residuals as normal scores. Ties are broken by lot."""
+        """The weighted residuals as normal scores. Ties are broken at random."""
         residuals = (self._weights * self._unexplained(self._rates, basis)[0]).round(9)
         scores = np.empty_like(residuals)
-        scores[np.lexsort((self._dealt, residuals))] = self._normal
+        scores[np.lexsort((self._tie_breaks, residuals))] = self._normal
         ranked: Floats = self._weights * self._unexplained(scores[None] / self._weights, basis)[0]
         return ranked
 
