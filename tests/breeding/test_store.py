@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from semantic_loop import ConflictError, NotFoundError, create_loop
+from tests.support.backends import on_each_backend
 from tests.support.breeding import (
     IDEAS,
     POOL,
@@ -37,6 +38,7 @@ def test_concurrent_ingests_breed_once(store):
     assert (len(breeder.contexts), store.get_aggregate("winner").attempts) == (1, 8)
 
 
+@on_each_backend
 def test_a_failure_burns_no_cooldown_and_learn_retries_it(store):
     breeder = ScriptedBreeder()
     loop = contest(store=store, breeder=breeder)
@@ -50,6 +52,7 @@ def test_a_failure_burns_no_cooldown_and_learn_retries_it(store):
     assert [variant.content for variant in loop.variants(status="approved")] == ["Child 1"]
 
 
+@on_each_backend
 def test_the_cooldown_outlasts_seeding_again_and_then_ends(store):
     clock = Clock()
     loop = create_loop(store=store, breeder=ScriptedBreeder(), now=clock, **CLASSIC)
@@ -111,6 +114,7 @@ def test_a_rejection_can_be_taken_back_but_an_approval_cannot(store):
     assert [variant.id for variant in loop.variants()] == [second]
 
 
+@on_each_backend
 def test_a_parent_breeds_no_more_while_its_variants_wait(store):
     breeding = {"require_approval": True, "cooldown_hours": 0}
     loop = contest(store=store, breeder=ScriptedBreeder(), breeding=breeding)

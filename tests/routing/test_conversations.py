@@ -4,6 +4,7 @@ import pytest
 
 from semantic_loop import create_loop
 from semantic_loop_functions import route, signal
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.functions import serve
 from tests.support.websites import add_key
@@ -40,6 +41,7 @@ def loop(store, clock):
     return loop
 
 
+@on_each_backend
 def test_each_team_has_a_conversation_of_its_own(loop, clock):
     sales, support = Team(loop, "sales"), Team(loop, "support")
     for team, message in [(sales, "quote"), (support, "refund"), (sales, "demo")]:
@@ -61,6 +63,7 @@ def test_each_team_has_a_conversation_of_its_own(loop, clock):
     assert (sales.current(), support.current()) == (None, None)
 
 
+@on_each_backend
 def test_a_team_is_not_told_of_anothers_route_that_is_gone(loop):
     Team(loop, "support").say("refund")
     loop.define_routes([{"id": "sales/quote"}], replace_all=True)

@@ -7,6 +7,7 @@ from semantic_loop.routing import corrections
 from semantic_loop.routing.rules import corrections as rules
 from tests.benchmarks.multilingual import SET
 from tests.benchmarks.routing import measure_teaching
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.routes import ROUTES, TopicEmbedder
 
@@ -101,6 +102,7 @@ def test_none_is_lost_to_concurrent_corrections_or_to_a_new_definition(store):
     assert loop.routes() == defined
 
 
+@on_each_backend
 def test_a_misroute_is_not_held_against_the_prompt_whenever_its_results_come(store):
     clock = Clock()
     loop = desk(store, now=clock, selection={"reward_window_hours": 1})

@@ -7,6 +7,7 @@ from semantic_loop.routing import fitting
 from semantic_loop.routing.models.routes import RouteDefinition
 from semantic_loop.routing.rules.fitted import FittedScorer
 from semantic_loop.routing.rules.vectors import digest
+from tests.support.backends import on_each_backend
 from tests.support.clock import START
 from tests.support.routes import ROUTES, TopicEmbedder
 
@@ -27,6 +28,7 @@ def desk(store="memory", routes=ROUTES, **arguments):
     return loop
 
 
+@on_each_backend
 def test_a_cold_loop_fits_nothing_and_reads_no_vector_even_after_a_correction(store, fits):
     first = desk(store, embedding=TopicEmbedder())
     first.correct_route("where is my money", "billing")
@@ -84,6 +86,7 @@ def test_confirmations_are_fitted_together_once_they_are_a_twentieth_of_the_text
     assert counts == [0, 0, 1, 1]
 
 
+@on_each_backend
 def test_a_new_definition_leaves_no_old_scorer(store):
     loop = desk(store)
     old = stored_scorers(store)
@@ -107,5 +110,5 @@ def test_forgetting_a_subject_leaves_nothing_of_their_words(store):
     scorers = [
         FittedScorer.unpack(store.get_route_scorer(key).body) for key in stored_scorers(store)
     ]
-    known = [{"zebr", "walt"} & set(scorer.likeness.tfidf.grams) for scorer in scorers]
+    known = [{"zebr", "walt"} & set(scorer.similarity.tfidf.grams) for scorer in scorers]
     assert known == [{"walt"}, {"walt"}]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.backends import on_each_backend
 from tests.support.jobs import chosen, seeded, send
 
 MESSAGE = "I want a refund"
@@ -20,6 +21,7 @@ def rate(loop, **scores):
         send(loop, [{"item_id": name, "engagement_score": score}] * 40)
 
 
+@on_each_backend
 def test_results_overturn_a_match_unless_the_route_filters(store):
     loop, _ = desk(store)
     rate(loop, match=0.2, other=0.9)

@@ -5,6 +5,7 @@ import pytest
 from semantic_loop import ValidationError
 from semantic_loop.loop import context_of
 from tests.routing.test_corrections import MONEY, attempts, desk
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import Clock
 
@@ -94,6 +95,7 @@ def test_a_void_pick_is_always_said_to_be_so(store, first):
     assert (current(loop, "a"), attempts(loop, "shipping")) == ("shipping", 0)
 
 
+@on_each_backend
 def test_a_void_picks_signals_teach_its_tribe_nothing(store):
     chat = ScriptedChat({"insight": "Fine."})
     loop = desk(store, chat=chat, now=Clock())
@@ -111,6 +113,7 @@ def test_a_void_picks_signals_teach_its_tribe_nothing(store):
     assert [each.evidence for each in guidance.complaints] == ["Too slow"]
 
 
+@on_each_backend
 def test_what_reflection_had_drawn_from_them_is_taken_back_for_good(store):
     chat = ScriptedChat()
     loop = desk(store, chat=chat, now=Clock())
@@ -159,6 +162,7 @@ def signal_twice_on_a_misroute_and_thrice_fairly(loop):
     return void
 
 
+@on_each_backend
 def test_what_a_model_wrote_goes_with_the_signals_that_it_needed(store):
     chat = ScriptedChat(drawn_from([], [1, 2], [1, 2, 3], [2, 3, 4, 5]), {"insight": "Fine."})
     loop = desk(store, chat=chat, now=Clock())

@@ -1,6 +1,7 @@
 import pytest
 
 from semantic_loop import ConflictError, NotFoundError, ValidationError, create_loop
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.routes import ROUTES, TopicEmbedder
 
@@ -64,6 +65,7 @@ def test_unmatched_messages_are_grouped_by_topic_and_the_most_asked_comes_first(
     assert pizza.examples == ("vegan pizza",)
 
 
+@on_each_backend
 def test_stored_vectors_group_by_meaning_even_for_a_loop_without_the_embedder(store):
     loop = desk(store=store, embedding=TopicEmbedder())
     for message in ("rain", "sunny forecast", "jazz"):
@@ -98,6 +100,7 @@ def test_old_unmatched_messages_are_hidden_at_once_and_deleted_by_learn():
     assert (counts["unmatched_expired"], counts["conversations_expired"]) == (1, 1)
 
 
+@on_each_backend
 def test_a_gap_becomes_a_new_route_or_joins_an_old_one_in_one_step(store):
     loop = desk(store=store)
     for message in ("gym membership fee", "gym membership", "vegan pizza"):

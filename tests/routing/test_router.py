@@ -4,6 +4,7 @@ import pytest
 
 from semantic_loop import ConfigurationError, NotFoundError, ValidationError, create_loop
 from semantic_loop.routing.rules.ranking import rank_entries
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import Clock
 from tests.support.routes import ROUTES, FixedScorer, TopicEmbedder
@@ -181,6 +182,7 @@ def test_a_conversation_keeps_its_route_until_it_has_been_idle_too_long():
     assert loop.route("next", subject="ada").verdict == "menu"
 
 
+@on_each_backend
 def test_a_warm_loop_sees_what_another_defines_and_drops_a_route_that_is_gone(store):
     warm = desk(store=store)
     warm.route("where is my parcel", subject="ada")
@@ -189,6 +191,7 @@ def test_a_warm_loop_sees_what_another_defines_and_drops_a_route_that_is_gone(st
     assert (decision.chosen, decision.discarded) == ("parcel_desk", "shipping")
 
 
+@on_each_backend
 def test_each_text_is_embedded_once_for_all_loops_and_definitions(store):
     embedder = TopicEmbedder()
     desk(store=store, embedding=embedder)

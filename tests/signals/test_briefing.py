@@ -5,6 +5,7 @@ import pytest
 
 from semantic_loop import ValidationError, create_loop
 from semantic_loop.signals.rules.tokens import tokens_in
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.headlines import run_tests
 
@@ -23,6 +24,7 @@ def briefed(*signals, **options):
     return loop
 
 
+@on_each_backend
 def test_it_holds_claims_processes_lessons_and_exemplars(store):
     found = {"name": "Dates first", "description": "Say when, then why.", "signals": [1, 2, 3]}
     lesson = {"text": "One apology is enough.", "context": "delays"}

@@ -16,6 +16,7 @@ from semantic_loop import (
 from semantic_loop.signals import editing
 from semantic_loop.signals.rules.playbook import snapshots
 from semantic_loop.stores.sql import TABLES
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import START, Clock
 from tests.support.headlines import QUESTIONS_LOSE, run_tests
@@ -49,6 +50,7 @@ def hear(loop, count=1, **about):
     loop.reflect(tier="deep")
 
 
+@on_each_backend
 def test_a_persons_claims_start_as_hypotheses_and_a_repeat_changes_nothing(store):
     loop = create_loop(store=store, now=Clock())
     book = loop.teach(["Be  brief.", PROCESS], tribe="a")
@@ -149,6 +151,7 @@ def test_a_rollback_brings_back_all_that_was_learned_and_can_be_undone(store):
     assert learned(loop.rollback(4)) == learned(bad)
 
 
+@on_each_backend
 def test_retiring_an_exemplar_and_a_lesson_again_changes_nothing(store):
     loop = create_loop(store=store, now=Clock())
     loop.seed([{"content": "Be kind"}])
@@ -162,6 +165,7 @@ def test_retiring_an_exemplar_and_a_lesson_again_changes_nothing(store):
     assert (first.exemplars, first.lessons, loop.teach(retire=names)) == ((), (), first)
 
 
+@on_each_backend
 def test_only_the_latest_snapshots_are_kept_and_no_change_takes_none(store, monkeypatch):
     monkeypatch.setattr(snapshots, "SNAPSHOTS_KEPT", 2)
     loop = create_loop(store=store)

@@ -9,8 +9,10 @@ from semantic_loop.signals.rules.playbook.contrasts import Sums
 from semantic_loop.signals.rules.playbook.features import subject_of
 from semantic_loop.signals.rules.playbook.wording import SUBJECTS
 from tests.signals.accounts import CAROUSELS, EVENINGS, NOW, account, claims_of, posts, shuffled
+from tests.support.backends import on_each_backend
 
 
+@on_each_backend
 def test_planted_effects_surface_and_what_merely_goes_with_them_does_not(store):
     (loop := account(posts(0), store=store)).reflect()
     lifts = {claim.name: claim.measurement.lift for claim in loop.playbook().live}
@@ -23,10 +25,16 @@ def test_planted_effects_surface_and_what_merely_goes_with_them_does_not(store):
         rel=0.45,  # The policy draws the log rates of noisy posts towards their level.
     )
 
+    # They stay out of other tribes, and out of what release 0.1 reads.
+    assert not loop.playbook(tribe="other").live
+    record = store.get_tribe_record("default")
+    assert {*record.survey.contrasts, *record.loop_survey.contrasts} <= {*SUBJECTS}
+    assert not record.loop_survey.variants
+
 
 def test_shuffled_results_seldom_yield_a_claim():
     # At the promised 5%, more than two of ten is a chance of 1%.
-    assert sum(bool(claims_of(shuffled(posts(seed), seed))) for seed in range(10)) <= 2
+    assert sum(bool(claims_of(shuffled(posts(seed, size=120), seed))) for seed in range(10)) <= 2
 
 
 def test_a_word_is_not_claimed_beside_a_surer_group_that_holds_it():
@@ -39,15 +47,6 @@ def test_a_word_is_not_claimed_beside_a_surer_group_that_holds_it():
 def test_reading_a_playbook_needs_no_numpy():
     code = "import sys, semantic_loop.signals.playbook; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
-
-
-def test_a_tribes_own_findings_stay_out_of_other_tribes_and_of_what_older_code_reads(store):
-    (loop := account(posts(0), store=store)).reflect()
-    assert CAROUSELS in {claim.id for claim in loop.playbook().live}
-    assert not loop.playbook(tribe="other").live
-    record = store.get_tribe_record("default")
-    assert {*record.survey.contrasts, *record.loop_survey.contrasts} <= {*SUBJECTS}
-    assert not record.loop_survey.variants
 
 
 @pytest.mark.parametrize("written", [None, "2025-06-01", "2025-06-01T00:00:00Z"])

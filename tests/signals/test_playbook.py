@@ -1,15 +1,18 @@
 import pytest
 
 from semantic_loop import create_loop
+from semantic_loop.signals import surveying
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import Clock
 from tests.support.headlines import QUESTIONS_LOSE, run_tests
 
 
-def lower_bound(loop, tribe="default"):
+def tiers(loop, tribe="default"):
     return {claim.id: claim.evidence_tier for claim in loop.playbook(tribe=tribe).live}
 
 
+@on_each_backend
 def test_reflecting_with_no_signals_finds_what_the_outcomes_show(store):
     loop = create_loop(store=store, objective={"clicks": 1}, now=(clock := Clock()))
     run_tests(loop, 10)
@@ -41,9 +44,10 @@ def test_the_clearest_of_several_sure_findings_comes_first():
 def test_a_triggered_reflection_tests_the_tribes_outcomes_too():
     run_tests(loop := create_loop(), 10)
     loop.signal([{"type": "success", "evidence": "yes"}] * 5)
-    assert lower_bound(loop) == {QUESTIONS_LOSE: "validated"}
+    assert tiers(loop) == {QUESTIONS_LOSE: "validated"}
 
 
+@on_each_backend
 def test_learn_shares_findings_with_small_tribes_and_surveys_only_what_changed(store):
     loop = create_loop(store=store)
     results = run_tests(loop, 10, pool_by="tribe")
@@ -61,7 +65,7 @@ def test_tribes_that_are_kept_apart_share_nothing():
     loop = create_loop(learning={"across_tribes": False})
     run_tests(loop, 10, tribe="large")
     loop.learn()
-    assert (lower_bound(loop, "large"), lower_bound(loop, "other")) == (
+    assert (tiers(loop, "large"), tiers(loop, "other")) == (
         {QUESTIONS_LOSE: "validated"},
         {},
     )
@@ -73,8 +77,8 @@ def test_a_tribes_own_finding_overrules_the_loops():
     run_tests(loop, 6, question_factor=1.5, tribe="curious")
     loop.learn()
 
-    assert list(lower_bound(loop, "anyone")) == [QUESTIONS_LOSE]
-    assert list(lower_bound(loop, "curious")) == ["wording:question:better"]
+    assert list(tiers(loop, "anyone")) == [QUESTIONS_LOSE]
+    assert list(tiers(loop, "curious")) == ["wording:question:better"]
 
 
 def test_a_finding_that_may_be_chance_is_listed_but_not_active():
@@ -94,10 +98,11 @@ def test_a_claim_is_retired_when_the_results_stop_showing_it():
     assert [claim.status for claim in loop.playbook().frameworks] == ["retired"]
 
 
-def test_a_tribe_of_more_than_a_page_is_surveyed_whole_by_learn():
-    run_tests(loop := create_loop(), 260)
+def test_a_tribe_of_more_than_a_page_is_surveyed_whole_by_learn(monkeypatch):
+    monkeypatch.setattr(surveying, "_PAGE", 30)
+    run_tests(loop := create_loop(), 10)
     loop.learn()
-    assert loop.playbook().live[0].measurement.items == 520
+    assert loop.playbook().live[0].measurement.items == 20
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from semantic_loop import ConfigurationError, ValidationError, create_loop
 from semantic_loop.errors import UnavailableError
 from semantic_loop.llm.chat import OpenAIChat
 from semantic_loop.stores.memory import InMemoryStore
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import START, Clock
 from tests.support.openai_server import CUT_OFF, RATE_LIMITED, REFUSAL, OpenAIServer, says
@@ -60,6 +61,7 @@ def test_the_summary_tells_of_the_trigger_the_reflection_and_its_meta():
     ]
 
 
+@on_each_backend
 def test_with_no_model_it_says_which_signals_gather_on_which_item(store):
     loop = create_loop(store=store)
     loop.seed([{"content": "Answer in jargon."}])
@@ -131,6 +133,7 @@ def test_a_burst_is_left_to_its_last_caller_unless_it_runs_long(arriving, status
     assert (result.reflection.status, result.pending) == (status, pending)
 
 
+@on_each_backend
 def test_learn_runs_what_was_left_to_it_and_what_time_has_made_due(store):
     loop = create_loop(store=store, now=(clock := Clock()))
     left = loop.signal(signals(5), tribe="busy", wait=False)

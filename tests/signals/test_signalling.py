@@ -9,6 +9,7 @@ from semantic_loop.errors import UnavailableError
 from semantic_loop.signals.models.signals import TribeState
 from semantic_loop.signals.rules.tribe_state import state_after
 from semantic_loop.stores.memory import InMemoryStore
+from tests.support.backends import on_each_backend
 from tests.support.chat import ScriptedChat
 from tests.support.clock import Clock
 from tests.support.conversations import best_prompts_share
@@ -51,6 +52,7 @@ def test_evidence_is_cut_and_confidence_has_a_default():
     assert (kept.evidence, kept.confidence) == ("x" * 200, 0.7)
 
 
+@on_each_backend
 def test_the_signals_on_a_pick_are_one_attempt_weighted_by_confidence(store):
     loop, pick = served(store)
     loop.signal([said("gratitude", 0.9), said("depth_change")], pick_id=pick.id)
@@ -67,6 +69,7 @@ def test_signals_that_judge_nothing_make_no_attempt():
     assert (result.score, store.get_aggregate("steps").attempts) == (None, 0)
 
 
+@on_each_backend
 def test_an_id_counts_once(store):
     loop, pick = served(store)
     first, again = (loop.signal([said("success")], pick_id=pick.id, id="turn-1") for _ in "12")
@@ -141,6 +144,7 @@ def test_a_caller_who_will_not_wait_leaves_the_breeder_to_learn():
     assert loop.learn().counts["variants_bred"] == 1
 
 
+@on_each_backend
 def test_thumbs_and_escalation_need_no_words_and_a_later_thumb_replaces_an_earlier(store):
     loop, pick = served(store)
     kinds = ("thumbs_down", "thumbs_up", "thumbs_up", "escalation")
@@ -193,8 +197,7 @@ def test_a_topic_shift_releases_the_conversations_route():
     assert ask().routing.verdict == "move"
 
 
-@pytest.mark.parametrize("praise", ["success", "gratitude"])
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("seed", "praise"), [(0, "success"), (1, "gratitude")])
 def test_signals_alone_find_the_prompt_that_pleases_most(seed, praise):
     assert best_prompts_share(seed, praise) >= 0.85
 

@@ -95,7 +95,7 @@ def test_hotspots_count_recent_signals_by_item_and_type(store):
     assert hotspots[0].excerpt == "y" * 80
 
 
-def test_a_dossier_has_one_holder_until_it_is_committed(store):
+def test_a_tribe_record_has_one_holder_until_it_is_committed(store):
     book = Playbook(tribe="a", lessons=[Lesson(text="Be brief", confidence=0.5, created_at=START)])
     assert store.lease_tribe_record("a", "me", START, LATER).playbook == Playbook(tribe="a")
     assert store.lease_tribe_record("a", "you", START, LATER) is None
