@@ -138,6 +138,8 @@ def _reflected(
             meta, book = reflections.described(meta, book, audited), audited
             progress = triggers.after_success(progress, meta, book.frameworks)
         result = result.replace(meta=meta)
+    if chat and (cited := citations.cited(book)):  # A pick may be voided while the model thinks.
+        book = citations.without_void(book, context.store.get_signals(ledger.tribe, cited))
     return result, progress, book
 
 
@@ -197,9 +199,6 @@ def _think(
         if context.config.reflection.exemplars:
             chosen = proposal.exemplars if chat else None
             book = reflections.with_exemplars_drawn(book, chosen, signals)
-    if chat and signals:  # A pick may have been voided while the model was thinking.
-        numbers = [signal.number for signal in signals]
-        book = citations.without_void(book, context.store.get_signals(ledger.tribe, numbers))
     return book, draft.replace(
         signals=count,
         last_signal=read + count,
