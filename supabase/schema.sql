@@ -2295,7 +2295,8 @@ create table sl_route_vectors (
 create table sl_conversations (
   subject text primary key,
   route_id text not null,
-  seen_at timestamptz not null
+  seen_at timestamptz not null,
+  earlier jsonb  -- The routes that keys for other tribes hold for the subject. See sl_held_routes.
 );
 create index sl_conversations_by_time on sl_conversations (seen_at);
 
@@ -2879,7 +2880,26 @@ create table sl_route_scorers (
 );
 alter table sl_route_scorers alter body set storage external;  -- It does not compress.
 
--- The routes and corrections, unless the caller's copy is current; the subject's route; and the
+-- A subject's routes, as `route_id` and `seen_at`, the latest first.
+create function sl_held_routes(p_row sl_conversations) returns table (held jsonb, place bigint)
+language sql stable set search_path = public, pg_temp as $$
+  select * from jsonb_array_elements(
+    jsonb_build_array(jsonb_build_object('route_id', p_row.route_id, 'seen_at', p_row.seen_at))
+    || coalesce(p_row.earlier, '[]')) with ordinality
+$$;
+
+-- Make a route the subject's latest. Their others stay, except `replacing`.
+create function sl_hold_route_v2(p jsonb) returns jsonb
+language sql set search_path = public, pg_temp as $$
+  insert into sl_conversations as c (subject, route_id, seen_at)
+  values (p->>'subject', p->>'route_id', (p->>'now')::timestamptz)
+  on conflict (subject) do update set route_id = excluded.route_id, seen_at = excluded.seen_at,
+    earlier = (select jsonb_agg(held order by place) from sl_held_routes(c)
+               where held->>'route_id' not in (excluded.route_id, coalesce(p->>'replacing', '')));
+  select '{}'::jsonb;
+$$;
+
+-- The routes and corrections, unless the caller's copy is current; the subject's routes; and the
 -- revision of each stored scorer.
 create function sl_get_routing_v2(p jsonb) returns jsonb
 language plpgsql stable set search_path = public, pg_temp as $$
@@ -2900,8 +2920,10 @@ begin
   end if;
   return jsonb_build_object(
     'table', v_table,
-    'current', (select route_id from sl_conversations
-                where subject = p->>'subject' and seen_at > (p->>'since')::timestamptz),
+    'held', (select coalesce(jsonb_agg(held->'route_id' order by place), '[]')
+             from sl_conversations c, sl_held_routes(c)
+             where subject = p->>'subject'
+               and (held->>'seen_at')::timestamptz > (p->>'since')::timestamptz),
     'scorers', (select coalesce(jsonb_object_agg(key, revision), '{}') from sl_route_scorers));
 end $$;
 
@@ -3072,7 +3094,7 @@ select sl_secure(
   '{sl_get_routing_v2, sl_get_route_vectors_v1, sl_put_route_scorer_v1, sl_get_route_scorer_v1,
     sl_prune_route_scorers_v1, sl_note_subject, sl_put_route_corrections_v1,
     sl_forget_route_messages_v1, sl_add_unmatched_v2, sl_expire_routing_v2, sl_get_pick_message_v1,
-    sl_void_pick_v1, sl_is_void_pick_v1, sl_apply_void}');
+    sl_void_pick_v1, sl_is_void_pick_v1, sl_apply_void, sl_held_routes, sl_hold_route_v2}');
 
 
 -- =================================================================================================

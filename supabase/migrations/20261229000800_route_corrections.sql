@@ -32,32 +32,6 @@ create table sl_route_scorers (
 );
 alter table sl_route_scorers alter body set storage external;  -- It does not compress.
 
--- The routes and corrections, unless the caller's copy is current; the subject's route; and the
--- revision of each stored scorer.
-create function sl_get_routing_v2(p jsonb) returns jsonb
-language plpgsql stable set search_path = public, pg_temp as $$
-declare
-  v_set sl_route_set;
-  v_table jsonb;
-begin
-  select * into v_set from sl_route_set;
-  if (coalesce(v_set.version, ''), coalesce(v_set.revision, 0))
-     <> (p->>'known_version', (p->>'known_revision')::bigint) then
-    v_table := jsonb_build_object(
-      'version', coalesce(v_set.version, ''),
-      'revision', coalesce(v_set.revision, 0),
-      'out_of_scope', coalesce(v_set.out_of_scope, '[]'),
-      'routes', (select coalesce(jsonb_agg(body order by seq), '[]') from sl_routes),
-      'corrections', (select coalesce(jsonb_agg(c order by created_at, id collate "C"), '[]')
-                      from sl_route_corrections c));
-  end if;
-  return jsonb_build_object(
-    'table', v_table,
-    'current', (select route_id from sl_conversations
-                where subject = p->>'subject' and seen_at > (p->>'since')::timestamptz),
-    'scorers', (select coalesce(jsonb_object_agg(key, revision), '{}') from sl_route_scorers));
-end $$;
-
 -- One model's vectors, by digest.
 create function sl_get_route_vectors_v1(p jsonb) returns jsonb
 language sql stable set search_path = public, pg_temp as $$
@@ -222,7 +196,7 @@ for each row when (new.pick_id is not null) execute function sl_apply_void();
 
 select sl_secure(
   '{sl_route_corrections, sl_message_subjects, sl_route_scorers, sl_void_picks}',
-  '{sl_get_routing_v2, sl_get_route_vectors_v1, sl_put_route_scorer_v1, sl_get_route_scorer_v1,
+  '{sl_get_route_vectors_v1, sl_put_route_scorer_v1, sl_get_route_scorer_v1,
     sl_prune_route_scorers_v1, sl_note_subject, sl_put_route_corrections_v1,
     sl_forget_route_messages_v1, sl_add_unmatched_v2, sl_expire_routing_v2, sl_get_pick_message_v1,
     sl_void_pick_v1, sl_is_void_pick_v1, sl_apply_void}');

@@ -6,6 +6,7 @@ import pytest
 from semantic_loop import create_loop
 from semantic_loop.platforms.models import Delivery, StoredToken
 from semantic_loop.platforms.providers.standard import has_standard_signature
+from tests.support.backends import on_each_backend
 from tests.support.breeding import with_pending_variants
 from tests.support.clock import Clock
 from tests.support.loopback import Response, serve
@@ -46,7 +47,7 @@ def contest(store, clock):
     return loop
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_each_occasion_is_announced_once_signed_and_with_no_markup(store, chat):
     loop = contest(store, clock := Clock())
     fails_at = clock() + timedelta(days=8)

@@ -4,6 +4,7 @@ import pytest
 
 from semantic_loop import create_loop
 from semantic_loop.policies.adaptive import believing
+from tests.support.backends import on_each_backend
 from tests.support.jobs import CLICKS, repeat, seeded
 
 
@@ -23,7 +24,7 @@ def established(store="memory"):
     return loop, clock
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_another_loop_on_the_store_gives_the_propensities_that_inference_would(store, inferences):
     (_, clock), (fresh, _) = established(store), established()
 

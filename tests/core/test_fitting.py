@@ -8,6 +8,7 @@ from semantic_loop import create_loop
 from semantic_loop.core import fitting
 from semantic_loop.core.jobs import run_job
 from semantic_loop.loop import context_of
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.headlines import run_tests
 
@@ -28,7 +29,7 @@ def statement_over_question(loop, tribe="new"):
     return expected_ratio(loop, {"content": "Fresh news."}, {"content": "Fresh news?"}, tribe)
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_wording_learned_in_other_tribes_judges_an_untried_item(store):
     loop = new_loop(store)
     run_tests(loop, 25, pool_by="tribe")

@@ -8,6 +8,7 @@ from threading import Barrier
 import pytest
 
 from semantic_loop import NotFoundError, ValidationError, create_loop
+from tests.support.backends import on_each_backend
 from tests.support.clock import START, Clock
 from tests.support.embedders import LetterEmbedder
 
@@ -171,7 +172,7 @@ def test_a_shortlist_holds_only_items_within_their_life(store, embedding):
     assert {name.split()[0] for name in found} == {"new"}
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_after_a_single_use_import_every_pick_is_a_draft(loop):
     rows = (f"{n + 1},Past post {n},2026-02-01,1000,{20 + n % 40}" for n in range(300))
     Path("posts.csv").write_text("\n".join(["Post ID,Caption,Publish time,Views,Likes", *rows]))
@@ -188,7 +189,7 @@ def test_after_a_single_use_import_every_pick_is_a_draft(loop):
     assert [row.absence for row in loop.report().items] == ["spent"] * 305
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_an_item_that_is_gone_neither_blocks_a_winner_nor_is_retired(store, clock):
     loop = create_loop(store=store, now=clock, learning={"retire_losers": True})
     seed(loop, "star", "flop", ends_at=START)
@@ -212,7 +213,7 @@ def test_an_item_that_is_gone_neither_blocks_a_winner_nor_is_retired(store, cloc
 
 
 @pytest.mark.parametrize("approval", [False, True])
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_a_spent_item_has_one_litter_which_inherits_its_life(store, clock, approval):
     class Breeder:
         def breed(self, context):

@@ -6,6 +6,7 @@ import pytest
 from semantic_loop import ConflictError, NotFoundError, ValidationError, create_loop
 from semantic_loop.core.rules.splits import apportion
 from tests.benchmarks.simulation import CLICKS, Simulation
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.splits import mail_in_waves
 
@@ -39,7 +40,7 @@ def test_a_first_wave_is_even_and_stores_one_pick_for_each_item(store):
     assert loop.overview().traffic.picks_by_item == sizes(shares)
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_the_leaders_share_grows_as_the_end_comes_near(store):
     loop = loop_of(store)
     hear(loop, loop.split(3000), {"a": 30, "b": 36, "c": 10})
@@ -94,7 +95,7 @@ def test_the_classic_policy_shares_by_its_epsilon():
 
 
 @pytest.mark.parametrize("as_totals", [False, True])
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_clicks_with_no_views_are_of_the_splits_size(store, as_totals):
     loop = loop_of(store, "ab")
     hear(loop, loop.split(400), {"a": 13, "b": 6})

@@ -10,6 +10,7 @@ from semantic_loop import ConfigurationError, UnavailableError, ValidationError,
 from semantic_loop.policies.adaptive.learner import Learner
 from semantic_loop_functions import seed
 from tests.support.audiences import spy
+from tests.support.backends import on_each_backend
 from tests.support.clock import START, Clock
 from tests.support.embedders import LetterEmbedder
 from tests.support.functions import serve
@@ -63,7 +64,7 @@ def test_a_draft_is_ranked_with_its_reasons_and_no_learn(store):
     assert (best.trust.verdict, best.trust.tested) == ("skill", 20)
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_it_stores_nothing_and_learn_gives_the_same(store):
     loop = account(store, posts=60)
     before = store.count_revisions()

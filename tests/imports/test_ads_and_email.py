@@ -4,9 +4,9 @@ import pytest
 
 from semantic_loop import ValidationError, create_loop
 from semantic_loop.policies.adaptive.evidence import totals_of
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.exports import export_file, export_of
-from tests.support.store_choices import without_rest
 
 BY_DAY = """\
 Day,Campaign,Ad name,Result type,Results,Impressions,Link clicks
@@ -115,7 +115,7 @@ def test_a_conversion_may_be_shared_and_a_bad_side_metric_costs_no_row():
     ]
 
 
-@without_rest
+@on_each_backend
 def test_opens_that_were_stored_as_likes_alone_gain_their_name_and_count_once(store):
     loop = create_loop(store=store, now=Clock())
     file = export_file("Subject,Delivered,Opens\nHi,900,300")
@@ -157,7 +157,7 @@ def test_a_text_that_was_posted_again_is_not_summed():
     assert texts("Text,Date,Views\nHi,2026-01-01,5\nHi,2026-01-08,6\nHi,2026-01-15,7") == ["Hi"] * 3
 
 
-@without_rest
+@on_each_backend
 def test_days_that_were_imported_singly_count_once_when_they_are_summed(store):
     loop = create_loop(store=store, now=Clock())
     header, *rows = BY_DAY.splitlines()
@@ -205,7 +205,7 @@ def test_a_post_under_two_spellings_of_its_id_is_one_attempt(platform, linked, e
 
 
 @pytest.mark.parametrize(("hours_apart", "expected"), [(0, (1, 90)), (24, (2, 140))])
-@without_rest
+@on_each_backend
 def test_an_imported_activity_gives_way_to_its_own_share_only(store, hours_apart, expected):
     loop = create_loop(store=store, now=Clock())
     file = export_file(f"Text,Link,Impressions\nHi,{ACTIVITY},90")

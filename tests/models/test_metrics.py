@@ -8,6 +8,7 @@ import pytest
 from semantic_loop import ValidationError, create_loop
 from semantic_loop_functions import ingest
 from tests.cli.test_mcp import call
+from tests.support.backends import on_each_backend
 from tests.support.cli import run_cli
 from tests.support.functions import serve
 from tests.support.jobs import chosen, repeat, rows, seeded, send
@@ -91,7 +92,7 @@ def test_the_command_line_takes_the_metrics_that_the_definition_declares(databas
 
 
 @pytest.mark.parametrize("name", ["counts", "copy", "json", "model_config", "ARPU", "day_7"])
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_any_well_formed_name_may_be_declared(store, name):
     loop, _ = seeded("a", store, metrics=[name], objective={name: 1})
 

@@ -8,6 +8,7 @@ from semantic_loop import ValidationError, create_loop
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.wiring.factory import configured_loop
 from tests.core.test_fitting import statement_over_question
+from tests.support.backends import on_each_backend
 from tests.support.headlines import run_tests
 from tests.support.jobs import CLICKS, chosen, repeat, rows, seeded
 
@@ -35,7 +36,7 @@ def two_teams(store="memory"):
     return loop
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_each_team_is_served_and_reported_by_its_own_objective_after_a_learn(store):
     loop = two_teams(store)
 
@@ -77,7 +78,7 @@ def test_a_program_that_lacks_the_patterns_does_not_undo_them():
     assert loop.report("web/home").winner == "web/home one"
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_wording_learned_under_one_pattern_is_neither_used_nor_shown_under_another(store):
     loop, _ = seeded("", store, tribes={"t*": {}, "social/*": {}})
     run_tests(loop, 15, pool_by="tribe")

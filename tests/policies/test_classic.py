@@ -13,6 +13,7 @@ import pytest
 
 import semantic_loop as sl
 from semantic_loop.wiring.providers import make_critic
+from tests.support.backends import on_each_backend
 from tests.support.clock import START
 
 VECTORS = json.loads((Path(__file__).parents[1] / "fixtures/classic_vectors.json").read_bytes())
@@ -135,7 +136,7 @@ class ScriptedCritic:
         return sl.HeuristicCritic().score(subject) if score is None else {"score": score}
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 @cases("aggregateSequences")
 def test_aggregation(store, given, expected):
     loop = sl.create_loop(

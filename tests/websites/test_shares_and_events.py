@@ -13,10 +13,10 @@ from semantic_loop.stores.postgres import PostgresStore
 from semantic_loop.websites.rules.tokens import verify
 from semantic_loop_functions import ingest, select
 from tests.benchmarks.simulation import CLICKS, Simulation
+from tests.support.backends import on_each_backend
 from tests.support.clock import Clock
 from tests.support.functions import ADMIN, CLIENT, serve
 from tests.support.splits import serve_by_shares
-from tests.support.store_choices import without_rest
 from tests.support.websites import SITE, add_key, spy_on_calls
 
 
@@ -57,7 +57,7 @@ class Site:
         return len([*self.loop.history()])
 
 
-@without_rest
+@on_each_backend
 def test_many_tribes_come_at_once_and_may_be_cached(store):
     site = Site(store)
     reply = site.get("tribe=web/home&tribe=web/pricing&tribe=web/typo")
@@ -80,7 +80,7 @@ def test_asking_again_stores_nothing_in_any_process(store):
     assert again.headers["cache-control"].startswith("public, max-age=15,")
 
 
-@without_rest
+@on_each_backend
 def test_processes_that_race_serve_one_split(store):
     site = Site(store)
     for picks in (2, 4):
@@ -91,7 +91,7 @@ def test_processes_that_race_serve_one_split(store):
         site.clock.advance(hours=1)
 
 
-@without_rest
+@on_each_backend
 def test_picks_are_kept_until_the_shares_or_the_texts_change(store):
     site = Site(store)
     first = site.shares()
@@ -109,7 +109,7 @@ def test_picks_are_kept_until_the_shares_or_the_texts_change(store):
     assert [(each["id"], each["share"]) for each in site.shares()] == [(first[0]["id"], 1)]
 
 
-@without_rest
+@on_each_backend
 def test_a_visitor_counts_once_and_a_click_implies_its_view(store):
     site = Site(store)
     share = site.shares()[0]
@@ -201,7 +201,7 @@ def test_each_device_comes_to_see_its_own_best():
     assert fmean(rate for rate, _ in served[600:]) > 0.26  # Any one item earns 0.2.
 
 
-@without_rest
+@on_each_backend
 def test_shares_go_on_after_an_item_is_deleted(store):
     site = Site(store)
     kept, gone = site.shares()

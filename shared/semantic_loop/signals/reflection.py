@@ -26,7 +26,7 @@ from semantic_loop.signals.models.signals import (
 )
 from semantic_loop.signals.playbook import commit, up_to_date
 from semantic_loop.signals.rules import triggers
-from semantic_loop.signals.rules.playbook import prompts, reflections
+from semantic_loop.signals.rules.playbook import citations, prompts, reflections
 from semantic_loop.signals.rules.playbook.quotations import without_quotations
 from semantic_loop.signals.surveying import in_turn, resurveyed, survey_changes
 
@@ -138,6 +138,8 @@ def _reflected(
             meta, book = reflections.described(meta, book, audited), audited
             progress = triggers.after_success(progress, meta, book.frameworks)
         result = result.replace(meta=meta)
+    if chat and (cited := citations.cited(book)):  # A pick may be voided while the model thinks.
+        book = citations.without_void(book, context.store.get_signals(ledger.tribe, cited))
     return result, progress, book
 
 

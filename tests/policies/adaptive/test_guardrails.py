@@ -5,6 +5,7 @@ import pytest
 from semantic_loop import create_loop
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.policies.adaptive.guardrails import breaches
+from tests.support.backends import on_each_backend
 from tests.support.clock import START
 from tests.support.evidence import candidate, result
 from tests.support.jobs import CLICKS, chosen, pick_of, repeat, rows, seeded, send
@@ -45,7 +46,7 @@ def test_the_evidence_of_a_breach_is_the_likelihood_ratio_worked_by_hand(
 
 
 @pytest.mark.parametrize("policy", ["adaptive", "classic"])
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_an_item_past_a_limit_gets_no_traffic_and_the_report_says_why(store, policy):
     loop, _ = newsletter(store, policy=policy, selection={"holdout": 0.5})
 

@@ -28,8 +28,8 @@ class RouteTable(Model):
         """The routes and out-of-scope examples as they stand once `definition` is stored."""
         kept = () if definition.replace_all else self.routes
         routes = {route.id: route for route in (*kept, *definition.routes)}
-        strays = self.out_of_scope if definition.out_of_scope is None else definition.out_of_scope
-        return self.replace(routes=tuple(routes.values()), out_of_scope=strays)
+        source = self if definition.out_of_scope is None else definition
+        return self.replace(routes=tuple(routes.values()), out_of_scope=source.out_of_scope)
 
     def texts(self) -> list[str]:
         """Every description and example."""
@@ -43,7 +43,8 @@ class RouteTable(Model):
 class RoutingState(Model):
     table: RouteTable | None = None
     """None when the caller's copy is current."""
-    current: str | None = None
+    held: tuple[str, ...] = ()
+    """The subject's routes, the latest first. Keys for different tribes each leave one."""
     scorers: dict[str, int] = Field(default_factory=dict)
     """The revision of each stored scorer, by its key."""
 

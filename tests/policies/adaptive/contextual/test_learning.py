@@ -8,6 +8,7 @@ import pytest
 
 from semantic_loop import ValidationError
 from tests.support.audiences import LIKES, TEXTS, Audience
+from tests.support.backends import on_each_backend
 from tests.support.embedders import LetterEmbedder
 
 MESSAGES = {
@@ -128,7 +129,7 @@ def test_from_an_attribute_that_only_some_have(only_mobile):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_clutter_does_no_harm_and_is_not_named(store):
     audience = Audience(store=store)
     draw = audience.random

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.audiences import LIKES, Audience
+from tests.support.backends import on_each_backend
 
 CHANCES = {
     ("mobile", "short"): 0.95,
@@ -35,7 +36,7 @@ def test_the_report_gives_what_each_item_would_earn_from_everyone():
     assert {row.item_id: row.rate for row in report.items} == pytest.approx(FOR_EVERYONE, abs=0.05)
 
 
-@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+@on_each_backend
 def test_a_select_with_no_context_gets_the_best_for_everyone_and_is_learned_from(store):
     audience = served(100, store=store)
 
