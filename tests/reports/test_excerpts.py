@@ -55,6 +55,14 @@ def test_tribes_that_fit_are_read_whole(loop):
     assert (len(excerpt.items), excerpt.sampled) == (8, ())
 
 
+def test_tribes_with_no_active_item_are_not_given_the_earnings_of_others(loop):
+    for turn in range(3):
+        loop.ingest(None, "x", {"views": 9, "likes": turn}, pick_id=loop.select(tribe="busy").id)
+    loop.archive([f"large{n}" for n in range(SIZES["large"])])
+
+    assert "the log has 0" in read(loop, "large").estimated_lift_note
+
+
 def test_the_page_says_what_it_left_out(loop):
     page = Page(Session(loop).get("tribe=large").text)
 

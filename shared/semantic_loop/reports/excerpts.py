@@ -48,14 +48,13 @@ def read_excerpt(
                 pools[tribe] = sample
                 sampled.append(tribe)
     current, estimated = report_on(context, request, pools), Evaluation()
-    if (
-        sampled
-    ):  # A rival that was not read could undo a win, and the holdout's picks are mostly so.
+    # An item that was not read could beat the winner, and most of the holdout's picks are of such.
+    if sampled:
         items = (i.replace(winner=False) if i.tribe in sampled else i for i in current.items)
         current = current.replace(items=tuple(items), winner=None, lift=None)
         estimated = Evaluation(note=_NOT_FROM_A_SAMPLE)
     elif not current.lift:
-        estimated = estimate_lift(context, request, patterns if whole else [*pools])
+        estimated = estimate_lift(context, request, [*pools] if pools and not whole else patterns)
     return Excerpt(
         **vars(assemble(context, request, activity, current, estimated)),
         sizes={tribe: each.active for tribe, each in activity.tribes.items() if each.active},
