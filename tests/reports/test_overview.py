@@ -116,6 +116,15 @@ def test_picks_that_carry_no_explanation_still_get_a_reason():
     assert "given it before" in loop.explain(again.id).reason
 
 
+def test_erasing_a_subject_does_not_change_why_their_picks_were_made():
+    loop, _ = campaign(days=0)
+    _, again = (loop.select(subject="ann") for _ in range(2))
+
+    loop.erase("ann")
+
+    assert "given it before" in loop.explain(again.id).reason
+
+
 def test_bad_requests_are_refused_by_name():
     loop = create_loop(store="memory")
 

@@ -1,6 +1,7 @@
 """A pick's motive, in a word or two."""
 
 from semantic_loop.models.picks import PickRecord
+from semantic_loop.reports.explaining import is_sticky
 
 
 def motive(pick: PickRecord) -> str:
@@ -17,4 +18,4 @@ def motive(pick: PickRecord) -> str:
         return "Exploring"
     if why:
         return "Best bet"
-    return "Same as before" if pick.subject and pick.probability == 1 else "Top score"
+    return "Same as before" if is_sticky(pick) else "Top score"

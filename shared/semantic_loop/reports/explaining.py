@@ -43,6 +43,15 @@ def explained(context: Context, picks: Sequence[PickRecord]) -> list[ExplainedPi
     ]
 
 
+def is_sticky(pick: PickRecord) -> bool:
+    """Whether it repeats what its subject was given before.
+
+    The adaptive policy explains every other pick, which still tells once the subject is erased.
+    """
+    is_certain = pick.probability == 1 and not pick.explanation
+    return is_certain and (pick.subject is not None or pick.policy == "adaptive")
+
+
 def _without_hidden_rivals(context: Context, picks: Sequence[PickRecord]) -> list[PickRecord]:
     """A select that named no tribe may have had its runner-up in one that the caller cannot see."""
     rivals = {p.id: (why, why.runner_up) for p in picks if (why := p.explanation) and why.runner_up}
@@ -57,7 +66,7 @@ def _without_hidden_rivals(context: Context, picks: Sequence[PickRecord]) -> lis
 def _reason(pick: PickRecord) -> str:
     if pick.explanation:
         return pick.explanation.reason
-    if pick.subject and pick.probability == 1:
+    if is_sticky(pick):
         return "This subject was given it before, or nothing else fits."
     if pick.strategy == "explore":
         return "It was drawn from among the highest weighted scores, to explore."
