@@ -127,7 +127,7 @@ def test_an_empty_loop_says_what_to_do_next():
     ("objective", "metrics", "rate", "said"),
     [
         ({"clicks": 1}, {"views": 100_000, "clicks": 120}, 0.0012, "Clicks per view 0.12%"),
-        ({"likes": 1}, {"likes": 1200}, 1200, "Likes per post 1,200.0"),
+        ({"likes": 1}, {"likes": 1200}, 1200, "Likes per post 1,200"),
         ("engagement", {}, 0.5, "Score 0.50"),
     ],
 )

@@ -1,5 +1,6 @@
 """Numbers, times and long texts, put the way that people say them."""
 
+import json
 import math
 import re
 from collections.abc import Iterable
@@ -55,6 +56,11 @@ def day(when: date) -> str:
 def moment(when: datetime) -> str:
     when = when.astimezone(UTC)
     return f"{day(when)} {when:%Y, %H:%M} UTC"
+
+
+def as_text(given: object) -> str:
+    """An attribute or a piece of metadata: a text as it is, and anything else as JSON."""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
 
 
 def ago(when: datetime, now: datetime) -> str:

@@ -47,6 +47,7 @@ def environment(style: str) -> Environment:
     made.filters.update(
         ago=figures.ago,
         amount=figures.amount,
+        as_text=figures.as_text,
         brief=figures.brief,
         chance=figures.chance,
         change=figures.change,

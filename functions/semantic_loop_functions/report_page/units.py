@@ -67,8 +67,9 @@ class Unit:
     def figure(self, rate: float) -> str:
         is_share = self.measure == "rate" and self._counts_acts and self.size <= 1
         scale, sign = (100, "%") if is_share else (1, "")
-        decimals = 1 - math.floor(math.log10(self.size * scale)) if self.size else 1
-        return signed(rate * scale, min(max(decimals, 1), 5)) + sign
+        digits = math.floor(math.log10(self.size * scale)) + 1 if self.size else 1
+        decimals = 0 if digits >= 3 else min(max(2 - digits, 1), 5)
+        return signed(rate * scale, decimals) + sign
 
     @property
     def _counts_acts(self) -> bool:
@@ -85,7 +86,7 @@ def plain_counts(item: ItemReport) -> Iterator[str]:
         if name in _EXPOSURES:
             continue
         total = _total(name, count)
-        if (rate := item.rates.get(name)) is None:
+        if (rate := item.rates.get(name)) is None or (not seen and item.attempts == 1):
             yield total
         elif seen and name in _ACTS:
             yield f"{total} ({amount(100 * rate)}%)"
