@@ -104,11 +104,12 @@ def test_a_misspelt_tribe_gets_a_suggestion(loop):
     assert "Did you mean acme-web?" in Page(Session(loop).get("tribe=acme-wbe").text)[""]
 
 
-def test_an_admin_renames_a_tribe():
+def test_an_admin_renames_a_tribe_and_no_link_leads_to_its_old_name():
     loop = create_loop(store="memory")
     loop.seed([{"id": "a", "content": "Hello", "tribe": "old"}])
 
-    page = Session(loop).post("page=tribes", "rename", old="Old ", new="new")
+    page = Session(loop).post("page=tribes&tribe=old", "rename", old="Old ", new="new")
 
     assert "Renamed to new" in Page(page.text)[""]
+    assert "tribe=old" not in page.text
     assert loop.item("a").tribe == "new"

@@ -9,8 +9,10 @@ from semantic_loop import access, create_loop
 from semantic_loop.loop import context_of
 from semantic_loop_functions import report
 from semantic_loop_functions.console.forms import read_form
+from semantic_loop_functions.console.views.changes import IN_WORDS
 from semantic_loop_functions.console.views.imports import MAX_FILE_BYTES
 from semantic_loop_functions.runtime import entry_points
+from semantic_loop_functions.runtime.declaration import discover
 from tests.support.console import EXPORT, Session
 from tests.support.functions import ADMIN, host_of, lambda_event
 from tests.support.reports import Page
@@ -69,13 +71,18 @@ def test_a_refused_form_keeps_what_was_typed(loop):
     assert "My &lt;b&gt;draft</textarea>" in response.text
 
 
-def test_adding_a_text_again_neither_doubles_it_nor_undoes_an_edit(loop):
+@pytest.mark.parametrize("tribe", ["default", "renamed"])
+def test_adding_a_text_again_neither_doubles_it_nor_undoes_an_edit(loop, tribe):
     edited, _ = loop.seed([{"content": "Helo there"}, {"content": "Hi", "metadata": {"a": 1}}])
     loop.update(edited.id, content="Hello there")
+    if tribe != "default":
+        loop.rename_tribe("default", tribe)
+    session = Session(loop)
 
-    Session(loop).post("page=add", "add", texts="Helo there\r\nHi", tribe="Default ")
+    for _ in range(2):
+        session.post("page=add", "add", texts="Helo there\r\nHi", tribe=f"{tribe.title()} ")
 
-    items = loop.items(tribe="default", sort="text").items
+    items = loop.items(tribe=tribe, sort="text").items
     assert [item.content for item in items] == ["Hello there", "Helo there", "Hi"]
     assert items[2].metadata == {"a": 1}
 
@@ -94,6 +101,12 @@ def test_a_key_is_revoked(loop):
 
     assert "Revoked." in Session(loop).post("page=people", "revoke", name="editor").text
     assert editor.get().status_code == 401
+
+
+def test_every_change_that_is_logged_has_words_on_the_page():
+    logged = {f"/{f.name}{e.path}" for f in discover() for e in f.endpoints if e.is_logged}
+
+    assert logged == {action for action in IN_WORDS if action.startswith("/")}
 
 
 def test_functions_with_addresses_of_their_own_are_both_in_the_tag(loop):

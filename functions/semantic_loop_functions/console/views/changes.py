@@ -9,8 +9,10 @@ from semantic_loop_functions.runtime.keys import ADMIN_KEY
 
 _PAGE = 50
 _TARGETS = 3
-_IN_WORDS = {
+IN_WORDS = {
     "/seed": "Added or updated items",
+    "/seed/full": "Added or updated items",
+    "/seed/sources": "Read the sources",
     "/seed/update": "Edited an item",
     "/seed/archive": "Paused items",
     "/seed/restore": "Restored items",
@@ -18,9 +20,19 @@ _IN_WORDS = {
     "/seed/edit-variant": "Edited a variant",
     "/seed/approve": "Approved a variant",
     "/seed/reject": "Rejected a variant",
+    "/seed/draft": "Had drafts written",
     "/seed/rename-tribe": "Renamed a tribe",
     "/seed/erase": "Erased a person",
+    "/ingest/retract": "Retracted a result",
+    "/learn": "Ran the learning job",
+    "/poll": "Polled for results",
+    "/route/define": "Defined routes",
+    "/route/correct": "Corrected a message's route",
     "/route/fill": "Gave messages to a route",
+    "/route/forget": "Deleted routed messages",
+    "/signal/reflect": "Reflected on feedback",
+    "/signal/teach": "Edited the playbook",
+    "/signal/rollback": "Rolled the playbook back",
     "import": "Imported an export",
     "keys add": "Made a key",
     "keys revoke": "Revoked a key",
@@ -30,7 +42,7 @@ _IN_WORDS = {
 def show(visit: Visit) -> Screen:
     changes, following = _page(visit, visit.query.after, _PAGE)
     texts = contents(visit.context, (each for c in changes for each in c.targets[:_TARGETS]))
-    words = {"in_words": _IN_WORDS, "admin_key": ADMIN_KEY, "texts": texts, "shown": _TARGETS}
+    words = {"in_words": IN_WORDS, "admin_key": ADMIN_KEY, "texts": texts, "shown": _TARGETS}
     return Screen("changes.html", {"changes": changes, "next": following, **words})
 
 

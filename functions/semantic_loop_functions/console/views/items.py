@@ -1,11 +1,12 @@
 """Every item: searching and paging through them, adding some, and pausing or restoring them."""
 
+from collections.abc import Sequence
 from typing import get_args
-from uuid import uuid4
 
 from semantic_loop import curation
 from semantic_loop.core import seeding
-from semantic_loop.core.rules.items import item_id
+from semantic_loop.core.former_ids import with_former_ids
+from semantic_loop.core.rules.items import content_id, item_id
 from semantic_loop.curation.models.listings import (
     MAX_PAGE,
     ItemPage,
@@ -37,8 +38,8 @@ def show_form(visit: Visit) -> Screen:
 def add(visit: Visit) -> Done:
     pool = ReportRequest.parse({"tribe": visit.chosen_tribe(), **visit.form.given("kind")})
     shared = pool.model_dump(exclude_unset=True) | visit.form.given("single_use")
-    inputs = [ItemInput.parse(shared | {"content": text}) for text in pasted_texts(visit)]
-    inputs = _beside_edited(visit, inputs)
+    typed = [ItemInput.parse(shared | {"content": text}) for text in pasted_texts(visit)]
+    inputs = _with_free_ids(visit, with_former_ids(visit.context, typed))
     added = visit.logged("/seed", pool, lambda: seeding.seed(visit.context, inputs))
     return Done(visit.link("items", tribe=pool.tribe, kind=None), "added", len(added))
 
@@ -65,18 +66,20 @@ def _page(visit: Visit, after: str | None, limit: int) -> ItemPage:
     return curation.list_items(visit.context, query)
 
 
-def _beside_edited(visit: Visit, inputs: list[ItemInput]) -> list[ItemInput]:
-    """An id follows from the first text and tribe, so adding those again would undo an edit."""
-    stored = {
-        c.item.id: c.item for c in visit.context.store.get_candidates([*map(item_id, inputs)])
-    }
-    return [
-        given.replace(id=str(uuid4()))
-        if (old := stored.get(item_id(given)))
-        and (old.tribe, old.content) != (given.tribe, given.content)
-        else given
+def _with_free_ids(visit: Visit, inputs: Sequence[ItemInput]) -> Sequence[ItemInput]:
+    """An id follows from the item's first text, so adding that text again would undo an edit.
+
+    Such a text gets an id that follows from the taken one, and so is the same on a repeat.
+    """
+    found = visit.context.store.get_candidates([*map(item_id, inputs)])
+    stored = {each.item.id: (each.item.tribe, each.item.content) for each in found}
+    moved = [
+        given
+        if stored.get(item_id(given)) in (None, (given.tribe, given.content))
+        else given.replace(id=content_id(given.tribe, given.kind, item_id(given)))
         for given in inputs
     ]
+    return inputs if moved == list(inputs) else _with_free_ids(visit, moved)
 
 
 def _set_paused(visit: Visit, route: str, paused: bool) -> int:

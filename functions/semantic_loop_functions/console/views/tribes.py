@@ -1,5 +1,7 @@
 """The tribes, and renaming one."""
 
+from dataclasses import replace
+
 from semantic_loop import curation
 from semantic_loop.curation.models.edits import RenameRequest
 from semantic_loop_functions.console.downloads import Table, listed
@@ -10,7 +12,7 @@ _PAGE = 100
 
 def show(visit: Visit) -> Screen:
     tribes, following = table(visit)(visit.query.after, _PAGE)
-    return Screen("tribes.html", {"tribes": tribes, "next": following, "renamed": None})
+    return Screen("tribes.html", {"tribes": tribes, "next": following})
 
 
 def rename(visit: Visit) -> Screen:
@@ -19,7 +21,8 @@ def rename(visit: Visit) -> Screen:
     renamed = visit.logged(
         "/seed/rename-tribe", request, lambda: curation.rename_tribe(visit.context, request)
     )
-    return Screen("tribes.html", {"tribes": (), "next": None, "renamed": renamed})
+    moved = replace(visit, query=visit.query.replace(tribe=renamed.tribe))  # For the page's links.
+    return Screen("renamed.html", {"visit": moved, "renamed": renamed})
 
 
 def table(visit: Visit) -> Table:
