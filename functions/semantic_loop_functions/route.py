@@ -14,14 +14,10 @@ from semantic_loop.routing.models.corrections import (
 )
 from semantic_loop.routing.models.reviews import ContentGap, RouteAudit
 from semantic_loop.routing.models.routes import Route, RouteDefinition, RouteRequest
-from semantic_loop_functions.runtime import Function, entry_points
+from semantic_loop_functions.runtime import Function, NoQuery, entry_points
 
 # It fits the scorer, which at the limit of 1,000 routes takes 750 MB beside the embedder.
 function = Function(name="route", memory_mb=2048, timeout_seconds=300, embeds=True)
-
-
-class NoQuery(Model):
-    pass
 
 
 class Routes(Model):

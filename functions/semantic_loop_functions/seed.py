@@ -32,7 +32,7 @@ from semantic_loop.models.fields import Name
 from semantic_loop.models.items import ItemInput, SemanticItem
 from semantic_loop.models.jobs import RunRecord
 from semantic_loop.models.lives import Life
-from semantic_loop_functions.runtime import MAX_BATCH, Function, Schedule, entry_points
+from semantic_loop_functions.runtime import MAX_BATCH, Function, NoQuery, Schedule, entry_points
 
 function = Function(
     name="seed",
@@ -98,10 +98,6 @@ class VariantFilter(VariantQuery):
 
 class Variants(Model):
     variants: list[Variant]
-
-
-class NoQuery(Model):
-    pass
 
 
 class Tribes(Model):

@@ -98,16 +98,14 @@ class FullSplit(Model):
 @function.post(access="client")
 def select(context: RoutingContext, body: SelectBody) -> Pick | Picks:
     """Pick an item. With `count`, pick up to that many distinct items, as `picks`."""
-    choose = routing.select_routed if body.route else selection.select
-    picks = [Pick.of(pick) for pick in choose(context, body)]
+    picks = [*map(Pick.of, _select(context, body))]
     return Picks(picks=picks) if "count" in body.model_fields_set else picks[0]
 
 
 @function.post("/full", access="client")
 def select_full(context: RoutingContext, body: SelectBody) -> FullPicks:
     """Pick up to `count` items, and return the library's own models."""
-    choose = routing.select_routed if body.route else selection.select
-    return FullPicks(picks=choose(context, body))
+    return FullPicks(picks=_select(context, body))
 
 
 @function.post("/split", access="client")
@@ -144,6 +142,10 @@ def script(loop: SemanticLoop, request: RawRequest) -> Response:
     return cacheable(
         files(websites).joinpath("script.js").read_bytes(), "text/javascript", rules, request
     )
+
+
+def _select(context: RoutingContext, body: SelectBody) -> list[SelectedCandidate]:
+    return routing.select_routed(context, body) if body.route else selection.select(context, body)
 
 
 app, lambda_handler, cloud_function = entry_points(function)

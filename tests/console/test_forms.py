@@ -103,6 +103,13 @@ def test_a_key_is_revoked(loop):
     assert editor.get().status_code == 401
 
 
+def test_a_revoked_key_is_told_that_it_does_not_sign_in(loop):
+    session = Session(loop, key := add_key(loop, "editor"))
+    access.revoke_key(context_of(loop), "editor")
+
+    assert "That key does not open" in session.client.post("/report", data={"key": key}).text
+
+
 def test_every_change_that_is_logged_has_words_on_the_page():
     logged = {f"/{f.name}{e.path}" for f in discover() for e in f.endpoints if e.is_logged}
 

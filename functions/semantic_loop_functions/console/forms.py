@@ -1,6 +1,7 @@
 """Reading a posted form, and refusing one that another site sent."""
 
 import hmac
+import re
 from collections.abc import Mapping
 from email.message import Message
 from email.parser import BytesParser
@@ -13,7 +14,9 @@ from starlette.datastructures import ImmutableMultiDict
 from semantic_loop.errors import ForbiddenError, ValidationError
 from semantic_loop.models.fields import storable
 
-_MOST_FIELDS = 2000
+_MAX_FIELDS = 2000
+_MAX_TEXTS = 100
+_MAX_PASTED = 100_000
 
 
 class Upload(NamedTuple):
@@ -34,23 +37,34 @@ class Form(ImmutableMultiDict[str, str]):
         """Those of the fields that were filled in."""
         return {name: self.text(name) for name in names if self.text(name)}
 
+    def pasted_texts(self) -> list[str]:
+        """One on each line; or, if the box for it is ticked, parted by lines of three dashes."""
+        pasted = self.text("texts")
+        separator = r"\n[ \t]*---+[ \t]*(?:\n|$)" if self.text("long") else r"\n"
+        texts = [*dict.fromkeys(filter(None, map(str.strip, re.split(separator, f"\n{pasted}"))))]
+        if not texts:
+            raise ValidationError("write at least one text")
+        if len(texts) > _MAX_TEXTS or len(pasted) > _MAX_PASTED:
+            raise ValidationError(
+                f"this takes {_MAX_TEXTS} texts and {_MAX_PASTED:,} characters; paste fewer"
+            )
+        return texts
+
 
 def is_multipart(headers: Mapping[str, str]) -> bool:
     return headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
 def read_form(body: bytes, headers: Mapping[str, str]) -> Form:
-    if body.count(b"\r\n--" if is_multipart(headers) else b"&") > _MOST_FIELDS:
-        raise ValidationError(f"the form has over {_MOST_FIELDS:,} fields; send less at once")
+    if body.count(b"\r\n--" if is_multipart(headers) else b"&") > _MAX_FIELDS:
+        raise ValidationError(f"the form has over {_MAX_FIELDS:,} fields; send less at once")
     if not is_multipart(headers):
         return Form(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
     head = f"content-type: {headers['content-type']}\r\n\r\n".encode(errors="replace")
     fields, upload = [], None
     for part in BytesParser().parsebytes(head + body).walk():
-        name, data = (
-            part.get_param("name", header="content-disposition"),
-            part.get_payload(None, True),
-        )
+        name = part.get_param("name", header="content-disposition")
+        data = part.get_payload(decode=True)
         if not (name and isinstance(data, bytes)):
             continue
         if part.get_filename() is None:

@@ -7,7 +7,6 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.responses import HTMLResponse, Response
 
 from semantic_loop.errors import SemanticLoopError
-from semantic_loop_functions.console.sessions import LIFETIME_DAYS
 from semantic_loop_functions.console.visits import Screen
 from semantic_loop_functions.report_page import rendering
 from semantic_loop_functions.runtime.bodies import TooLargeError
@@ -49,18 +48,15 @@ def error_page(error: SemanticLoopError) -> Response:
     return page(problem(error))
 
 
-def sign_in_page(action: str, *, refused: bool = False) -> Response:
-    values = {"action": action, "refused": refused, "lifetime_days": LIFETIME_DAYS}
-    response = page(Screen("sign_in.html", values, 401))
-    response.headers["www-authenticate"] = "Bearer"
-    return response
+def redirect(address: str) -> Response:
+    return Response(status_code=303, headers={"location": address})
 
 
 def sentence(error: SemanticLoopError) -> str:
     """A message that opens with a field's name keeps its spelling."""
     message = str(error).encode(errors="replace").decode()
     is_field = message.partition(" ")[0].endswith(":")
-    return f"{message if is_field else message[:1].upper() + message[1:]}".rstrip(".") + "."
+    return (message if is_field else message[:1].upper() + message[1:]).rstrip(".") + "."
 
 
 @cache

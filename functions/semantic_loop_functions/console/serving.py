@@ -1,4 +1,4 @@
-"""Answering a browser that has signed in."""
+"""Answering a browser: from its request to a page, a file or a redirect."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,35 +6,72 @@ from typing import TypeVar
 
 from starlette.responses import Response
 
-from semantic_loop.errors import ConflictError, ForbiddenError, NotFoundError, ValidationError
+from semantic_loop.errors import ForbiddenError, NotFoundError, SemanticLoopError, ValidationError
 from semantic_loop.models.base import printable
-from semantic_loop_functions.console import responses
+from semantic_loop_functions.console import forms, responses, signing_in
 from semantic_loop_functions.console.downloads import download
-from semantic_loop_functions.console.sitemap import ACTIONS, DOWNLOADS, NOTES, PAGES, navigation
-from semantic_loop_functions.console.visits import Done, Screen, Visit, address
+from semantic_loop_functions.console.sitemap import ACTIONS, DOWNLOADS, FLASHES, PAGES, navigation
+from semantic_loop_functions.console.visits import Query, Redirect, Screen, Visit, address
 from semantic_loop_functions.report_page.figures import counted
-from semantic_loop_functions.report_page.spelling import respelt
+from semantic_loop_functions.report_page.spelling import as_stored
+from semantic_loop_functions.runtime import RawRequest
 from semantic_loop_functions.runtime.failures import status_of
 
 _Entry = TypeVar("_Entry")
-_MISTAKES = (ConflictError, ForbiddenError, NotFoundError, ValidationError)
+_USER_ERRORS = (ForbiddenError, NotFoundError, ValidationError)
 
 
-def answer(visit: Visit, *, posted: bool) -> Response:
+def respond(request: RawRequest, *, posted: bool = False) -> Response:
     try:
-        visit = _in_its_pool(visit)
-        reply = _act(visit) if posted else _read(visit)
-    except _MISTAKES as error:
-        visit = replace(visit, query=visit.query.replace(tribe=None, done=None))
-        reply = responses.problem(error)
-    return _in_shell(visit, reply) if isinstance(reply, Screen) else reply
+        return _post(request) if posted else _visit(request, posted=False)
+    except SemanticLoopError as error:
+        if status_of(error) == 401:
+            return signing_in.sign_in_page(request)
+        if status_of(error) >= 500:  # The runtime logs it, and then asks for this same page.
+            raise
+        return responses.error_page(error)
 
 
-def _in_its_pool(visit: Visit) -> Visit:
-    """With the tribe and the kind as they are stored, if the key may see them."""
+def _post(request: RawRequest) -> Response:
+    forms.check_site(request.headers)
+    if not forms.is_multipart(request.headers):  # An upload is read only once its sender is known.
+        form = forms.read_form(request.body, request.headers)
+        if "sign_out" in form:
+            return signing_in.sign_out(request)
+        if "action" not in form:
+            return signing_in.sign_in(request, form)
+    return _visit(request, posted=True)
+
+
+def _visit(request: RawRequest, *, posted: bool) -> Response:
+    caller = signing_in.caller_of(request)
+    token, form = signing_in.csrf_token(request, caller), forms.Form()
+    if posted:
+        form = forms.read_form(request.body, request.headers)
+        forms.check_token(form, token)
+    with request.callers.loop_for(caller) as loop:
+        visit = Visit(
+            loop=loop,
+            caller=caller,
+            query=Query.parse(Query.known(request.query)),
+            host=request.headers.get("host", ""),
+            token=token,
+            form=form,
+        )
+        try:
+            visit = _with_stored_names(visit)
+            reply = _act(visit) if posted else _read(visit)
+        except _USER_ERRORS as error:
+            visit = replace(visit, query=visit.query.replace(tribe=None, done=None))
+            reply = responses.problem(error)
+        return _in_shell(visit, reply) if isinstance(reply, Screen) else reply
+
+
+def _with_stored_names(visit: Visit) -> Visit:
+    """With the tribe and the kind as they are stored. Raises if the key may not see that tribe."""
     query = visit.query
-    tribe = query.tribe and visit.spelt(query.tribe)
-    kind = query.kind and respelt(query.kind, visit.kinds)
+    tribe = query.tribe and as_stored(query.tribe, visit.tribes)
+    kind = query.kind and as_stored(query.kind, visit.kinds)
     if tribe:
         visit.check_tribe(tribe)
     if (tribe, kind) == (query.tribe, query.kind):
@@ -61,17 +98,17 @@ def _act(visit: Visit) -> Screen | Response:
     action.access.check(visit)
     try:
         reply = action.run(visit)
-    except _MISTAKES as error:
+    except _USER_ERRORS as error:
         visit = replace(visit, problem=responses.sentence(error))
         return _in_shell(visit, _show(visit)._replace(status=status_of(error)))
-    if isinstance(reply, Done):
-        said = address({"done": reply.note, "count": reply.items}).replace("?", "&")
-        return Response(status_code=303, headers={"location": reply.address + said})
+    if isinstance(reply, Redirect):
+        flash = address({"done": reply.flash, "count": reply.items}).replace("?", "&")
+        return responses.redirect(reply.address + flash)
     return reply
 
 
 def _in_shell(visit: Visit, screen: Screen) -> Response:
-    name, note = _page_name(visit), NOTES.get(visit.query.done or "", "")
+    name, flash = _page_name(visit), FLASHES.get(visit.query.done or "", "")
     return responses.page(
         screen,
         visit=visit,
@@ -79,7 +116,7 @@ def _in_shell(visit: Visit, screen: Screen) -> Response:
         page=name,
         section=PAGES[name].section if name in PAGES else None,
         sections=navigation(visit),
-        done=note.format(items=counted(visit.query.count or 0, "item")),
+        done=flash.format(items=counted(visit.query.count or 0, "item")),
     )
 
 

@@ -18,7 +18,7 @@ def issue(secret: str, now: float, digest: str = "") -> str:
 
 
 def signed_in(cookie: str, secret: str, now: float) -> str | None:
-    """The digest of the named key, or nothing for the admin key. None if it is not valid."""
+    """The digest of the named key, or "" for the admin key. None if it is not valid."""
     claim = cookie.partition(".")[0]
     expiry, _, digest = claim.partition("-")
     genuine = cookie.isascii() and hmac.compare_digest(cookie, _signed(secret, claim))
@@ -29,6 +29,6 @@ def _signed(secret: str, claim: str) -> str:
     return f"{claim}.{hmac.digest(secret.encode(), f'report:{claim}'.encode(), 'sha256').hex()}"
 
 
-def form_token(secret: str, cookie: str, digest: str) -> str:
+def csrf_token(secret: str, cookie: str, digest: str) -> str:
     """What each form of one session carries, and no other site can know."""
     return _signed(secret, f"form:{digest}:{cookie}").rpartition(".")[2]

@@ -22,7 +22,7 @@ from semantic_loop_functions.console.views import (
     variants,
     website,
 )
-from semantic_loop_functions.console.visits import Done, Screen, Visit
+from semantic_loop_functions.console.visits import Redirect, Screen, Visit
 
 
 class Access(NamedTuple):
@@ -55,7 +55,7 @@ class Page(NamedTuple):
 
 
 class Action(NamedTuple):
-    run: Callable[[Visit], Done | Screen | Response]
+    run: Callable[[Visit], Redirect | Screen | Response]
     access: Access = EDITOR
 
 
@@ -119,7 +119,7 @@ DOWNLOADS = {
     "changes": Download(changes.table, LOOP_VIEWER),
 }
 
-NOTES = {
+FLASHES = {
     "added": "Saved {items}.",
     "paused": "Paused {items}. A paused item keeps its results, and is not picked.",
     "restored": "Restored {items}.",

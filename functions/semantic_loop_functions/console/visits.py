@@ -19,12 +19,12 @@ from semantic_loop.models.items import DEFAULT_TRIBE
 from semantic_loop.reports.models.overview import OverviewRequest
 from semantic_loop.wiring.context import LoopContext
 from semantic_loop_functions.console.forms import Form
-from semantic_loop_functions.report_page.spelling import respelt
+from semantic_loop_functions.report_page.spelling import as_stored
 from semantic_loop_functions.runtime.callers import Caller
 
 _Reply = TypeVar("_Reply")
 _KEPT_BY_LINKS = ("tribe", "kind", "days")
-_SAID_ONCE = ("done", "count")
+_FLASH = ("done", "count")
 
 
 class ReportQuery(OverviewRequest):
@@ -96,14 +96,11 @@ class Visit:
     def kinds(self) -> list[str]:
         return sorted({kind for each in self.sizes for kind in each.kinds})
 
-    def spelt(self, tribe: str) -> str:
-        return respelt(tribe, self.tribes)
-
     def chosen_tribe(self) -> str:
         """The one that the form names, which need not exist yet."""
         if not (tribe := self.form.get("tribe", "")).strip():
             raise ValidationError("tribe: name the audience or the test that this is for")
-        self.check_tribe(tribe := self.spelt(tribe))
+        self.check_tribe(tribe := as_stored(tribe, self.tribes))
         return tribe
 
     @property
@@ -116,7 +113,7 @@ class Visit:
     def may(self, role: Role) -> bool:
         return self.key is None or self.key.may(role)
 
-    def check_tribe(self, tribe: str | None) -> None:
+    def check_tribe(self, tribe: str) -> None:
         if self.key and self.key.is_scoped:
             check_tribe(self.key, tribe)
 
@@ -129,7 +126,8 @@ class Visit:
         return address({"page": page, **self._asked(*_KEPT_BY_LINKS), **query})
 
     def here(self, **changed: object) -> str:
-        names = (name for name in Query.model_fields if name not in _SAID_ONCE)
+        """To this page, without its flash message."""
+        names = (name for name in Query.model_fields if name not in _FLASH)
         return address(self._asked("page", *names) | changed)
 
     def _asked(self, *names: str) -> dict[str, object]:
@@ -143,11 +141,11 @@ class Screen(NamedTuple):
     status: int = 200
 
 
-class Done(NamedTuple):
+class Redirect(NamedTuple):
     """A change was made. The browser goes on to `address`, so that a reload repeats nothing."""
 
     address: str
-    note: str
-    """The name of what the next page says. No user's words travel in the address."""
+    flash: str
+    """The name of the message that the next page shows. No user's words travel in the address."""
     items: int | None = None
     """How many it was about."""

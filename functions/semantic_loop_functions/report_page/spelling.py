@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 
-def respelt(typed: str, names: Sequence[str]) -> str:
+def as_stored(typed: str, names: Sequence[str]) -> str:
     """The name that is meant, if one alone differs from this only in capitals and spaces."""
     alike = [name for name in names if _plain(name) == _plain(typed)]
     return typed if typed in alike else alike[0] if len(alike) == 1 else typed.strip()

@@ -23,6 +23,7 @@ from semantic_loop.errors import (
     SemanticLoopError,
     UnknownPathError,
 )
+from semantic_loop.models.base import Model
 from semantic_loop_functions.runtime import cors, logs
 from semantic_loop_functions.runtime.bodies import parse_json, parse_model, parse_query, read_body
 from semantic_loop_functions.runtime.callers import Caller
@@ -108,7 +109,7 @@ class _Dispatcher:
         fields["route"] = route.path  # Not the path that was sent, which may hold anything.
         endpoint, callers = route.endpoint, self._host.callers
         offered = offered_keys(request.headers) + _key_in_query(endpoint, request)
-        screened = callers.screen(endpoint.access, offered)
+        known = callers.identify_offline(endpoint.access, offered)
         raw = RawRequest(
             body=await read_body(request),
             headers=request.headers,
@@ -120,7 +121,7 @@ class _Dispatcher:
         )
 
         def handle() -> Response:
-            caller = screened or callers.identify(endpoint.access, offered)
+            caller = known or callers.identify(endpoint.access, offered)
             if caller.key:
                 fields["key"] = caller.key.name
             if endpoint.access == "publishable":
@@ -175,21 +176,23 @@ def _handle(route: _Route, caller: Caller, raw: RawRequest, query: QueryParams) 
     if caller.key and caller.key.is_scoped and not endpoint.takes_scoped_keys:
         raise ForbiddenError("this endpoint is for the whole loop; use a key for every tribe")
     with raw.callers.loop_for(caller) as loop:
-        given: object = raw
-        if models := endpoint.takes:
-            if endpoint.method == "GET":
-                taken = ["key"] if endpoint.access == "publishable" else []
-                value = parse_query(models[0], query, without=taken)
-            else:
-                value = parse_json(raw.body)
-            model = parse_model(models, value)
-            spans_tribes = endpoint.scoped and getattr(model, "tribe", "") is None
-            given = model if spans_tribes and endpoint.method == "GET" else caller.confine(model)
+        given = _validated(endpoint, caller, raw.body, query) if endpoint.takes else raw
         call = partial(endpoint.call, loop, given, raw)
         reply = caller.logged(loop, route.path, given, call) if endpoint.is_logged else call()
     if isinstance(reply, Response):
         return reply
     return Response(reply.model_dump_json(by_alias=True), media_type="application/json")
+
+
+def _validated(endpoint: Endpoint, caller: Caller, body: bytes, query: QueryParams) -> Model:
+    """The request as the model that the handler takes, kept to the caller's tribes."""
+    models = endpoint.takes
+    if endpoint.method != "GET":
+        return caller.within_scope(parse_model(models, parse_json(body)))
+    ignored = ["key"] if endpoint.access == "publishable" else []
+    model = parse_model(models, parse_query(models[0], query, without=ignored))
+    spans_tribes = endpoint.scoped and getattr(model, "tribe", "") is None
+    return model if spans_tribes else caller.within_scope(model)
 
 
 def _request_id(request: Request) -> str:

@@ -22,8 +22,8 @@ class Caller(NamedTuple):
     key: Key | None = None
     digest: str = ""
 
-    def confine(self, request: _Request) -> _Request:
-        """Raise if the request names a tribe that this caller may not see."""
+    def within_scope(self, request: _Request) -> _Request:
+        """Fill in a scoped key's only tribe, or raise if the request names another's."""
         if self.key and self.key.is_scoped and "tribe" in type(request).model_fields:
             return named_keys.within_scope(request, self.key)
         return request
@@ -43,8 +43,8 @@ class Callers:
         self._loop = loop
         self._settings = settings
 
-    def screen(self, access: Access, offered: Sequence[str]) -> Caller | None:
-        """What can be settled with no database. None if a named key has to be looked up."""
+    def identify_offline(self, access: Access, offered: Sequence[str]) -> Caller | None:
+        """By the environment's keys, with no database. None if a named key has to be looked up."""
         if access == "open":
             return Caller()
         held = roles_held(offered, self._settings())
@@ -57,7 +57,7 @@ class Callers:
         raise wrong_key()
 
     def identify(self, access: Access, offered: Sequence[str]) -> Caller:
-        if caller := self.screen(access, offered):
+        if caller := self.identify_offline(access, offered):
             return caller
         named = [key for key in offered if key.startswith(KEY_PREFIX)]
         return self.by_digest(access, *map(named_keys.digest_of, named))

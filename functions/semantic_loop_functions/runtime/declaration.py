@@ -43,6 +43,10 @@ class RawRequest:
     callers: Callers
 
 
+class NoQuery(Model):
+    """What a GET takes if it has no parameters, so that any are refused."""
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """One method and path. The handler's annotations say what it takes and what it returns."""

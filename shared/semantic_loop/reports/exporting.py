@@ -12,7 +12,7 @@ from semantic_loop.reports.models.history import (
     LoggedPick,
     LogQuery,
 )
-from semantic_loop.reports.rules.rows import cursor_after, flat_row, metric_columns, place_of
+from semantic_loop.reports.rules.rows import cursor_after, flat_row, metric_columns, parse_cursor
 
 _PAGE = 1000
 
@@ -27,22 +27,21 @@ def history(context: ReportContext, request: HistoryRequest) -> Iterator[dict[st
 def history_page(context: ReportContext, request: HistoryPageRequest) -> HistoryPage:
     if not request.after:
         count_events(context, request.tribe)
-    after_time, after_id = place_of(request.after) if request.after else (None, "")
-    picks = context.store.logged_picks(
-        LogQuery(
-            tribe=request.tribe,
-            kind=request.kind,
-            since=request.since,
-            after_time=after_time,
-            after_id=after_id,
-            limit=request.limit + 1,
-        )
-    )
-    page, columns = picks[: request.limit], metric_columns(context.config)
-    return HistoryPage(
-        rows=[flat_row(pick, columns) for pick in page],
-        next=cursor_after(page[-1]) if len(picks) > len(page) else None,
-    )
+    query = LogQuery(**request.model_dump(exclude={"after"}))
+    picks, following = page_of_picks(context, query, request.after)
+    columns = metric_columns(context.config)
+    return HistoryPage(rows=[flat_row(pick, columns) for pick in picks], next=following)
+
+
+def page_of_picks(
+    context: ReportContext, query: LogQuery, cursor: str | None
+) -> tuple[list[LoggedPick], str | None]:
+    """The page that follows a cursor, and the cursor of the next if there is one."""
+    after_time, after_id = parse_cursor(cursor) if cursor else (None, "")
+    one_more = query.replace(after_time=after_time, after_id=after_id, limit=query.limit + 1)
+    picks = context.store.logged_picks(one_more)
+    page = picks[: query.limit]
+    return page, cursor_after(page[-1]) if len(picks) > len(page) else None
 
 
 def logged_picks(context: ReportContext, query: LogQuery) -> Iterator[LoggedPick]:

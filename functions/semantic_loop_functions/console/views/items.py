@@ -18,8 +18,7 @@ from semantic_loop.errors import ValidationError
 from semantic_loop.models.items import ItemIds, ItemInput
 from semantic_loop.reports.models.report import ReportRequest
 from semantic_loop_functions.console.downloads import Row, Rows, Table, prefixed
-from semantic_loop_functions.console.views.drafts import pasted_texts
-from semantic_loop_functions.console.visits import Done, Screen, Visit
+from semantic_loop_functions.console.visits import Redirect, Screen, Visit
 
 _PAGE = 50
 _COLUMNS = ("id", "tribe", "kind", "content", "status", "created_at", "attempts", "exposures")
@@ -35,21 +34,21 @@ def show_form(visit: Visit) -> Screen:
     return Screen("add.html", {})
 
 
-def add(visit: Visit) -> Done:
+def add(visit: Visit) -> Redirect:
     pool = ReportRequest.parse({"tribe": visit.chosen_tribe(), **visit.form.given("kind")})
     shared = pool.model_dump(exclude_unset=True) | visit.form.given("single_use")
-    typed = [ItemInput.parse(shared | {"content": text}) for text in pasted_texts(visit)]
+    typed = [ItemInput.parse(shared | {"content": text}) for text in visit.form.pasted_texts()]
     inputs = _with_free_ids(visit, with_former_ids(visit.context, typed))
     added = visit.logged("/seed", pool, lambda: seeding.seed(visit.context, inputs))
-    return Done(visit.link("items", tribe=pool.tribe, kind=None), "added", len(added))
+    return Redirect(visit.link("items", tribe=pool.tribe, kind=None), "added", len(added))
 
 
-def pause(visit: Visit) -> Done:
-    return Done(visit.here(), "paused", _set_paused(visit, "/seed/archive", True))
+def pause(visit: Visit) -> Redirect:
+    return Redirect(visit.here(), "paused", _set_paused(visit, "/seed/archive", True))
 
 
-def restore(visit: Visit) -> Done:
-    return Done(visit.here(), "restored", _set_paused(visit, "/seed/restore", False))
+def restore(visit: Visit) -> Redirect:
+    return Redirect(visit.here(), "restored", _set_paused(visit, "/seed/restore", False))
 
 
 def table(visit: Visit) -> Table:

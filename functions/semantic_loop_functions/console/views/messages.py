@@ -2,7 +2,7 @@
 
 from semantic_loop import routing
 from semantic_loop_functions.console.downloads import Table, listed
-from semantic_loop_functions.console.visits import Done, Screen, Visit
+from semantic_loop_functions.console.visits import Redirect, Screen, Visit
 
 _SHOWN = 30
 
@@ -15,10 +15,10 @@ def show(visit: Visit) -> Screen:
     return Screen("messages.html", values | {"kept_days": days})
 
 
-def give(visit: Visit) -> Done:
+def give(visit: Visit) -> Redirect:
     request = routing.GapRequest.parse(visit.form.given("gap_id", "route"))
     visit.logged("/route/fill", request, lambda: routing.fill_gap(visit.context, request))
-    return Done(visit.here(), "given")
+    return Redirect(visit.here(), "given")
 
 
 def table(visit: Visit) -> Table:

@@ -8,7 +8,7 @@ from semantic_loop.models.items import ItemIds
 from semantic_loop.models.lives import Life
 from semantic_loop_functions.console.downloads import Table, listed, prefixed
 from semantic_loop_functions.console.views.picks import latest
-from semantic_loop_functions.console.visits import Done, Screen, Visit
+from semantic_loop_functions.console.visits import Redirect, Screen, Visit
 from semantic_loop_functions.report_page.units import plain_rate
 
 _PICKS = 10
@@ -33,22 +33,22 @@ def show(visit: Visit) -> Screen:
     return Screen("one_item.html", values)
 
 
-def edit(visit: Visit) -> Done:
+def edit(visit: Visit) -> Redirect:
     updated = _update(visit, content=visit.form.text("content"))
-    return Done(visit.here(), "rewritten" if updated.former_id else "saved")
+    return Redirect(visit.here(), "rewritten" if updated.former_id else "saved")
 
 
-def schedule(visit: Visit) -> Done:
+def schedule(visit: Visit) -> Redirect:
     form = visit.form
     ends = {name: form.text(name) or "none" for name in ("starts_at", "ends_at")}
     _update(visit, **ends, rest_hours=form.text("rest_hours") or 0, single_use="single_use" in form)
-    return Done(visit.here(), "saved")
+    return Redirect(visit.here(), "saved")
 
 
-def delete(visit: Visit) -> Done:
+def delete(visit: Visit) -> Redirect:
     chosen = ItemIds.parse({"ids": [visit.query.id]})
     visit.logged("/seed/delete", chosen, lambda: curation.delete(visit.context, chosen.ids))
-    return Done(visit.link("items"), "deleted")
+    return Redirect(visit.link("items"), "deleted")
 
 
 def days(visit: Visit) -> Table:

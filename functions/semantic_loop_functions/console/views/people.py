@@ -4,7 +4,8 @@ from semantic_loop import access
 from semantic_loop.access.models import ANY, IssuedKey, KeySettings
 from semantic_loop.models.items import ItemIds
 from semantic_loop_functions.console.downloads import Table, listed
-from semantic_loop_functions.console.visits import Done, Screen, Visit
+from semantic_loop_functions.console.visits import Redirect, Screen, Visit
+from semantic_loop_functions.report_page.spelling import as_stored
 
 
 def show(visit: Visit, issued: IssuedKey | None = None) -> Screen:
@@ -13,15 +14,15 @@ def show(visit: Visit, issued: IssuedKey | None = None) -> Screen:
 
 def add(visit: Visit) -> Screen:
     named = (each.strip() for each in visit.form.text("tribes").split(","))
-    tribes = [visit.spelt(each) for each in named if each] or [ANY]
+    tribes = [as_stored(each, visit.tribes) for each in named if each] or [ANY]
     settings = KeySettings.parse(visit.form.given("name", "role") | {"tribes": tribes})
     return show(visit, issue(visit, settings))
 
 
-def revoke(visit: Visit) -> Done:
+def revoke(visit: Visit) -> Redirect:
     named = ItemIds.parse({"ids": [visit.form.get("name", "")]})
     visit.logged("keys revoke", named, lambda: access.revoke_key(visit.context, *named.ids))
-    return Done(visit.here(), "revoked")
+    return Redirect(visit.here(), "revoked")
 
 
 def issue(visit: Visit, settings: KeySettings) -> IssuedKey:

@@ -7,9 +7,9 @@ from semantic_loop import reports
 from semantic_loop.core.events import count_events
 from semantic_loop.errors import ValidationError
 from semantic_loop.models.fields import MAX_BATCH
-from semantic_loop.reports.exporting import logged_picks
+from semantic_loop.reports.exporting import logged_picks, page_of_picks
 from semantic_loop.reports.models.history import LoggedPick, LogQuery
-from semantic_loop.reports.rules.rows import cursor_after, flat_row, metric_columns, place_of
+from semantic_loop.reports.rules.rows import flat_row, metric_columns
 from semantic_loop_functions.console.downloads import Rows, Table
 from semantic_loop_functions.console.visits import Screen, Visit
 from semantic_loop_functions.report_page.figures import amount, moment
@@ -59,20 +59,10 @@ def latest(visit: Visit, after: str | None, limit: int) -> tuple[list[Outcome], 
     context, query = visit.context, visit.query
     if not after:
         count_events(context, query.tribe)
-    after_time, after_id = place_of(after) if after else (None, "")
     scope = {"item_id": query.id} if query.id else {"tribe": query.tribe, "kind": query.kind}
-    picks = context.store.logged_picks(
-        LogQuery(
-            **scope,
-            patterns=visit.patterns,
-            newest_first=True,
-            after_time=after_time,
-            after_id=after_id,
-            limit=limit + 1,
-        )
-    )
-    following = cursor_after(picks[limit - 1]) if len(picks) > limit else None
-    return [_outcome(pick, context.now()) for pick in picks[:limit]], following
+    newest = LogQuery(**scope, patterns=visit.patterns, newest_first=True, limit=limit)
+    picks, following = page_of_picks(context, newest, after)
+    return [_outcome(pick, context.now()) for pick in picks], following
 
 
 def _outcome(pick: LoggedPick, now: datetime) -> Outcome:

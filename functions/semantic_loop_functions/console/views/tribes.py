@@ -6,6 +6,7 @@ from semantic_loop import curation
 from semantic_loop.curation.models.edits import RenameRequest
 from semantic_loop_functions.console.downloads import Table, listed
 from semantic_loop_functions.console.visits import Screen, Visit
+from semantic_loop_functions.report_page.spelling import as_stored
 
 _PAGE = 100
 
@@ -16,8 +17,8 @@ def show(visit: Visit) -> Screen:
 
 
 def rename(visit: Visit) -> Screen:
-    names = {"old": visit.spelt(visit.form.get("old", "")), "new": visit.form.text("new")}
-    request = RenameRequest.parse(names)
+    old = as_stored(visit.form.get("old", ""), visit.tribes)
+    request = RenameRequest.parse({"old": old, "new": visit.form.text("new")})
     renamed = visit.logged(
         "/seed/rename-tribe", request, lambda: curation.rename_tribe(visit.context, request)
     )

@@ -1,4 +1,4 @@
-"""A pick as one flat row, and its place in the log."""
+"""A pick as one flat row, and as a cursor into the log."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -52,7 +52,7 @@ def cursor_after(pick: LoggedPick) -> str:
     return f"{(pick.created_at - _EPOCH) // _TICK}_{pick.id}"
 
 
-def place_of(cursor: str) -> tuple[datetime, str]:
+def parse_cursor(cursor: str) -> tuple[datetime, str]:
     try:
         ticks, pick_id = cursor.split("_", maxsplit=1)
         return _EPOCH + int(ticks) * _TICK, pick_id
