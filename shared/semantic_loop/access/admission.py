@@ -22,7 +22,7 @@ _Context = TypeVar("_Context", bound=AccessContext)
 
 
 @dataclass
-class _Known:
+class _CachedKey:
     key: Key
     confirmed_at: datetime
     uncounted: int = 0
@@ -35,10 +35,9 @@ class _Known:
             return 0
         with self.lock:
             self.uncounted += 1
-            due = (
-                self.uncounted if self.uncounted * _COUNTS_PER_MINUTE >= self.key.rate_limit else 0
-            )
-            self.uncounted -= due
+            if self.uncounted * _COUNTS_PER_MINUTE < self.key.rate_limit:
+                return 0
+            due, self.uncounted = self.uncounted, 0
         return due
 
 
@@ -46,33 +45,33 @@ class Gatekeeper:
     """One for a process. Any number of threads may share it."""
 
     def __init__(self) -> None:
-        self._known: dict[str, _Known] = {}
+        self._cache: dict[str, _CachedKey] = {}
 
     def find(self, context: AccessContext, digest: str) -> Key | None:
         """The key, though it may have been revoked since this process first met it."""
-        if known := self._known.get(digest):
-            return known.key
+        if cached := self._cache.get(digest):
+            return cached.key
         if key := context.store.find_key(digest, context.now()):
-            self._known.setdefault(digest, _Known(key, context.now()))
+            self._cache.setdefault(digest, _CachedKey(key, context.now()))
         return key
 
     @contextmanager
     def admit(self, context: _Context, digest: str) -> Iterator[_Context]:
         """The context for one request with a key that has been found, confined to its tribes."""
-        now, known = context.now(), self._known.get(digest)
-        if known is None:
+        now, cached = context.now(), self._cache.get(digest)
+        if cached is None:
             raise wrong_key()
-        if known.limited_until and now < known.limited_until:
-            raise _limited(known.key, now)
-        ticket = _Ticket(KeyCheck(digest, known.count_use(), now), known)
+        if cached.limited_until and now < cached.limited_until:
+            raise _limited(cached.key, now)
+        ticket = _Ticket(KeyCheck(digest, cached.count_use(), now), cached)
         try:
-            yield _confined(replace(context, store=context.store.checking(ticket)), known.key)
-            is_due = ticket.check.uses or abs(now - known.confirmed_at) > _TRUSTED_FOR
+            yield _confined(replace(context, store=context.store.checking(ticket)), cached.key)
+            is_due = ticket.check.uses or abs(now - cached.confirmed_at) > _TRUSTED_FOR
             if ticket.verdict is None and is_due:
                 ticket.settle(context.store.check_key(ticket.check))
         finally:
             if ticket.verdict == "unknown":
-                self._known.pop(digest, None)
+                self._cache.pop(digest, None)
             if ticket.refusal:  # Even if the use case took it for an outage, and did without.
                 raise ticket.refusal
 
@@ -80,18 +79,18 @@ class Gatekeeper:
 @dataclass
 class _Ticket:
     check: KeyCheck
-    known: _Known
+    cached: _CachedKey
     verdict: Verdict | None = None
     refusal: SemanticLoopError | None = None
 
     def settle(self, verdict: Verdict) -> None:
         self.verdict, now = verdict, self.check.now
         if verdict == "admitted":
-            self.known.confirmed_at = now
+            self.cached.confirmed_at = now
             return
         if verdict == "limited":
-            self.known.limited_until = now.replace(second=0, microsecond=0) + timedelta(minutes=1)
-        self.refusal = _limited(self.known.key, now) if verdict == "limited" else wrong_key()
+            self.cached.limited_until = now.replace(second=0, microsecond=0) + timedelta(minutes=1)
+        self.refusal = _limited(self.cached.key, now) if verdict == "limited" else wrong_key()
         raise self.refusal
 
 

@@ -23,12 +23,12 @@ _POWERS: dict[Role, set[Role]] = {
 KEY_PREFIX = "sl_"
 ANY = "*"
 
-_MOST_PATTERNS = 50
+_MAX_PATTERNS = 50
 _ORIGIN = re.compile(r"(https?)://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
-def _spell_origin(given: str) -> str:
+def _normalise_origin(given: str) -> str:
     """As a browser sends it."""
     if given.strip() == ANY:
         return ANY
@@ -42,10 +42,10 @@ def _spell_origin(given: str) -> str:
 class KeySettings(Input):
     name: Annotated[str, Field(pattern=r"^\w[\w .@-]{0,63}$")]
     role: Role
-    tribes: tuple[Name, ...] = Field(default=(ANY,), min_length=1, max_length=_MOST_PATTERNS)
+    tribes: tuple[Name, ...] = Field(default=(ANY,), min_length=1, max_length=_MAX_PATTERNS)
     """Patterns, in which `*` stands for any text."""
-    origins: tuple[Annotated[Name, AfterValidator(_spell_origin)], ...] = Field(
-        default=(), max_length=_MOST_PATTERNS
+    origins: tuple[Annotated[Name, AfterValidator(_normalise_origin)], ...] = Field(
+        default=(), max_length=_MAX_PATTERNS
     )
     """The sites whose pages may use it."""
     rate_limit: int | None = Field(default=None, ge=1, le=10**9)

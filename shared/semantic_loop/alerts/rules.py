@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -50,7 +50,7 @@ def of_report(report: Report, guardrails: Mapping[str, object]) -> Iterator[Aler
 def of_silence(activity: Activity, now: datetime) -> Iterator[Alert]:
     """Results are expected if they used to come almost daily, or items have been picked since."""
     for arrival in activity.arrivals:
-        last = arrival.last_at.date()
+        last = arrival.last_at.astimezone(UTC).date()
         week = (last - timedelta(days=n) for n in range(7))
         was_steady = sum(activity.results_by_day.get(day, 0) > 0 for day in week) >= _STEADY_DAYS
         yesterday = now.date() - timedelta(days=1)
@@ -77,13 +77,13 @@ def of_tokens(statuses: Iterable[TokenStatus], now: datetime) -> Iterator[Alert]
 
 
 def of_variants(pending: Iterable[Variant]) -> Iterator[Alert]:
-    """One for each litter."""
-    for (_, bred_at), born in groupby(pending, lambda v: (v.parent_id, v.created_at)):
-        litter = list(born)
-        first = litter[0]
-        waiting = "1 variant waits" if len(litter) == 1 else f"{len(litter)} variants wait"
+    """One for each breeding, whose variants come together."""
+    for (_, bred_at), group in groupby(pending, lambda v: (v.parent_id, v.created_at)):
+        variants = list(group)
+        first = variants[0]
+        waiting = "1 variant waits" if len(variants) == 1 else f"{len(variants)} variants wait"
         text = f"{waiting} for approval in {first.tribe}: {_quoted(first.content)}"
-        data = {"tribe": first.tribe, "variantIds": [variant.id for variant in litter]}
+        data = {"tribe": first.tribe, "variantIds": [variant.id for variant in variants]}
         yield Alert("variants", (first.parent_id, bred_at.timestamp()), text, data)
 
 

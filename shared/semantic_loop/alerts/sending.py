@@ -1,4 +1,7 @@
-"""Finding what calls for an alert, and sending each once."""
+"""Finding what calls for an alert, and delivering it at least once.
+
+An alert whose answer is lost is sent again under the same id, by which a receiver can drop it.
+"""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -15,13 +18,12 @@ from semantic_loop.reports.models.activity import ActivityRequest
 if TYPE_CHECKING:
     from semantic_loop.alerts.destination import Destination
 
-MOST_PER_RUN = 20
-
-_CLAIM = timedelta(minutes=1)
+_MAX_PER_RUN = 20
+_LEASE = timedelta(minutes=1)
 _OVERLAP = timedelta(minutes=10)  # For results that were being stored, and for clocks that differ.
 _FIRST_LOOK = timedelta(days=7)
 _PLATFORMS = 100
-_MOST_TRIBES_ASKED = 100  # With more, the whole loop's traffic decides.
+_MAX_TRIBES_ASKED = 100  # With more, the whole loop's traffic decides.
 _CURSOR = "alerts"
 
 
@@ -36,18 +38,19 @@ def send_alerts(context: AlertContext, run: Run) -> None:
     if not _send(context, run, destination, _of_whole_loop(context, now)):
         return
     # Each pass reads the tribes that have had results since the last one began.
-    place = run.cursor[_CURSOR] = dict(run.cursor.get(_CURSOR, {}))
-    since = datetime.fromisoformat(place.setdefault("since", (now - _FIRST_LOOK).isoformat()))
-    place.setdefault("began", (now - _OVERLAP).isoformat())
-    for tribe in sorted(t for t in context.store.active_tribes(since) if t > place.get("done", "")):
+    cursor = run.cursor[_CURSOR] = dict(run.cursor.get(_CURSOR, {}))
+    since = datetime.fromisoformat(cursor.setdefault("since", (now - _FIRST_LOOK).isoformat()))
+    cursor.setdefault("began", (now - _OVERLAP).isoformat())
+    done = cursor.get("done", "")
+    for tribe in sorted(t for t in context.store.active_tribes(since) if t > done):
         if run.out_of_time():
             return
         guardrails = context.config.for_tribe(tribe).guardrails
         alerts = rules.of_report(reports.report(context, tribe), guardrails)
         if not _send(context, run, destination, alerts):
             return
-        place["done"] = tribe
-    run.cursor[_CURSOR] = {"since": place["began"]}
+        cursor["done"] = tribe
+    run.cursor[_CURSOR] = {"since": cursor["began"]}
 
 
 def _of_whole_loop(context: AlertContext, now: datetime) -> Iterator[rules.Alert]:
@@ -67,7 +70,7 @@ def _of_silence(context: AlertContext, now: datetime) -> list[rules.Alert]:
         return [*rules.of_silence(context.store.read_activity(traffic), now)]
 
     found = within(None)
-    if not found or len(tribes := context.store.active_tribes(since)) > _MOST_TRIBES_ASKED:
+    if not found or len(tribes := context.store.active_tribes(since)) > _MAX_TRIBES_ASKED:
         return found
     expected = {alert.data["platform"] for tribe in tribes for alert in within(tribe)}
     return [alert for alert in found if alert.data["platform"] in expected]
@@ -81,9 +84,9 @@ def _send(
     sent = context.store.sent_alerts([alert.id for alert in alerts]) if alerts else set()
     for alert in (alert for alert in alerts if alert.id not in sent):
         now = context.now()
-        if run.counts["alerts_sent"] >= MOST_PER_RUN or run.out_of_time():
+        if run.counts["alerts_sent"] >= _MAX_PER_RUN or run.out_of_time():
             return False
-        if not context.store.claim_alert(alert.id, str(uuid4()), now, now + _CLAIM):
+        if not context.store.claim_alert(alert.id, str(uuid4()), now, now + _LEASE):
             return False
         destination.post(alert, now)
         context.store.mark_alert_sent(alert.id)

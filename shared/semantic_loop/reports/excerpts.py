@@ -13,8 +13,8 @@ from semantic_loop.reports.models.overview import Excerpt, OverviewRequest
 from semantic_loop.reports.overview import assemble, read_activity
 from semantic_loop.reports.reporting import report_on
 
-MOST_ITEMS = 2000
-MOST_TRIBES = 13
+MAX_ITEMS = 2000
+MAX_TRIBES = 13
 
 _MOST_PICKED = 50
 # The leaders alone would make the tribe's level, and so every estimate, look too high.
@@ -31,7 +31,7 @@ def read_excerpt(
 ) -> Excerpt:
     """Of the tribes that match `patterns`, if any are given. `whole` leaves nothing out."""
     activity = read_activity(context, request, patterns, _MOST_PICKED)
-    whole = whole or sum(tribe.items for tribe in activity.tribes.values()) <= MOST_ITEMS
+    whole = whole or sum(tribe.items for tribe in activity.tribes.values()) <= MAX_ITEMS
     pools: dict[str, list[Candidate]] = {}
     sampled = []
     if whole and (request.tribe or not patterns):
@@ -39,10 +39,10 @@ def read_excerpt(
     else:
         for tribe in activity.busiest_first:
             if not whole and (
-                len(pools) == MOST_TRIBES or sum(map(len, pools.values())) >= MOST_ITEMS
+                len(pools) == MAX_TRIBES or sum(map(len, pools.values())) >= MAX_ITEMS
             ):
                 break
-            if whole or activity.tribes[tribe].items <= MOST_ITEMS:
+            if whole or activity.tribes[tribe].items <= MAX_ITEMS:
                 pools |= read_pools(context, tribe, request.kind)
             elif sample := _sample(context, tribe, request.kind, activity):
                 pools[tribe] = sample

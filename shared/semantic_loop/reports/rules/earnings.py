@@ -1,4 +1,4 @@
-"""From scores to a verdict: an estimate with its interval, or why there is none."""
+"""From scores to an evaluation: an estimate with its interval, or why there is none."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,10 @@ import numpy as np
 from semantic_loop.reports.models.evaluation import Evaluation
 from semantic_loop.reports.rules.scores import Floats, Scores
 
-FEWEST_RESULTS = 20
-
-_MISS = 0.1
+_MIN_RESULTS = 20
+_ALPHA = 0.1
 _TIGHTEST_AT = 200  # The number of results for which the confidence sequence is tuned.
-_MOST_UNTRIED = 0.25
+_MAX_UNTRIED = 0.25
 _GOOD_SUPPORT = 0.8
 _HOLDOUTS = (0.1, 0.2, 0.3, 0.5)
 _PLANNED_RESULTS = 1000
@@ -21,15 +20,15 @@ _PLANNED_RESULTS = 1000
 def value(pools: Sequence[Scores], items_per_choice: float) -> Evaluation:
     """`items_per_choice` is 1 for random choice, and the pool's size for a policy of one item."""
     scores = _joined(pools)
-    verdict, can_tell = _grounds(scores, items_per_choice)
+    evaluation, can_tell = _diagnostics(scores, items_per_choice)
     if not can_tell:
-        return verdict
+        return evaluation
     estimate, margin = float(scores.values.mean()), _margin(scores, scores.values, scores.weights)
-    least = 0.0 if scores.earned.min() >= 0 else -math.inf
-    return verdict.replace(
-        estimate=max(least, estimate),
-        low=max(least, estimate - margin),
-        high=max(least, estimate) + margin,
+    floor = 0.0 if scores.earned.min() >= 0 else -math.inf
+    return evaluation.replace(
+        estimate=max(floor, estimate),
+        low=max(floor, estimate - margin),
+        high=max(floor, estimate) + margin,
     )
 
 
@@ -40,42 +39,43 @@ def lift(pools: Sequence[Scores]) -> Evaluation:
     offered a choice says nothing.
     """
     scores = _joined([_rescaled(pool) for pool in pools if (pool.options > 1).any()])
-    verdict, can_tell = _grounds(scores, 1)
+    evaluation, can_tell = _diagnostics(scores, 1)
     if not can_tell:
-        return verdict
-    base, unsure = float(scores.values.mean()), _margin(scores, scores.values, scores.weights)
-    if base <= unsure:
+        return evaluation
+    base = float(scores.values.mean())
+    base_margin = _margin(scores, scores.values, scores.weights)
+    if base <= base_margin:
         note = "Random choice may have earned nothing or less, so a gain over it is no percentage."
-        return verdict.replace(note=f"{note} {verdict.note or ''}".strip())
+        return evaluation.replace(note=f"{note} {evaluation.note or ''}".strip())
     gains = scores.earned - scores.values
     gain, margin = float(gains.mean()), _margin(scores, gains, 1 - scores.weights)
-    return verdict.replace(
+    return evaluation.replace(
         estimate=gain / base,
-        low=(gain - margin) / (base + unsure),
-        high=(gain + margin) / (base - unsure if gain + margin > 0 else base),
+        low=(gain - margin) / (base + base_margin),
+        high=(gain + margin) / (base - base_margin if gain + margin > 0 else base),
     )
 
 
-def _grounds(scores: Scores, items_per_choice: float) -> tuple[Evaluation, bool]:
-    """All but the figures, and whether there can be any."""
+def _diagnostics(scores: Scores, items_per_choice: float) -> tuple[Evaluation, bool]:
+    """An evaluation without its estimate and interval, and whether the log can give those."""
     count = len(scores.values)
     support = max(0.0, 1 - scores.unsupported / count) if count else 0
-    verdict = Evaluation(results=count, support=support)
-    if count < FEWEST_RESULTS:
+    evaluation = Evaluation(results=count, support=support)
+    if count < _MIN_RESULTS:
         note = (
-            f"It takes {FEWEST_RESULTS} picks with a result, and the log has {count}. A result "
+            f"It takes {_MIN_RESULTS} picks with a result, and the log has {count}. A result "
             "counts if it was sent with its pick's id, once any reward window has closed."
         )
-        return verdict.replace(note=note), False
+        return evaluation.replace(note=note), False
     if np.ptp(scores.earned) == 0:
         note = (
             "Every result is the same so far. If only successes are reported, report the other "
             "picks too, or set selection.reward_window_hours."
         )
-        return verdict.replace(note=note), False
-    is_untried = scores.untried > _MOST_UNTRIED * count
+        return evaluation.replace(note=note), False
+    is_untried = scores.untried > _MAX_UNTRIED * count
     if support >= _GOOD_SUPPORT and not is_untried:
-        return verdict, True
+        return evaluation, True
     # The least that keeps the weights under their cap.
     needed = items_per_choice / math.sqrt(max(count, _PLANNED_RESULTS))
     holdout = next((share for share in _HOLDOUTS if share >= needed), _HOLDOUTS[-1])
@@ -87,7 +87,7 @@ def _grounds(scores: Scores, items_per_choice: float) -> tuple[Evaluation, bool]
         "results are predicted and the interval is wider."
     )
     cure = f"With selection.holdout at {holdout}, about {enough:,} results would cover them."
-    return verdict.replace(note=f"{problem} {cure}", holdout=holdout), not is_untried
+    return evaluation.replace(note=f"{problem} {cure}", holdout=holdout), not is_untried
 
 
 def _margin(scores: Scores, terms: Floats, weights: Floats) -> float:
@@ -100,9 +100,9 @@ def _margin(scores: Scores, terms: Floats, weights: Floats) -> float:
 
 def _boundary(count: int) -> float:
     """Robbins's normal mixture, in standard errors."""
-    odds = -2 * math.log(_MISS)
+    odds = -2 * math.log(_ALPHA)
     time = count * (odds + math.log(odds + 1)) / _TIGHTEST_AT
-    return math.sqrt(2 * (1 + 1 / time) * math.log(math.sqrt(time + 1) / _MISS))
+    return math.sqrt(2 * (1 + 1 / time) * math.log(math.sqrt(time + 1) / _ALPHA))
 
 
 def _rescaled(pool: Scores) -> Scores:

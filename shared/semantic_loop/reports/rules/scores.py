@@ -16,7 +16,7 @@ from semantic_loop.models.contexts import PickResult
 from semantic_loop.reports.rules.targets import Target
 
 Floats: TypeAlias = NDArray[np.float64]
-Places: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.intp]
 Predict: TypeAlias = Callable[
     [Sequence[PickResult], Sequence[PickResult]], Mapping[str, Sequence[float]]
 ]
@@ -25,18 +25,20 @@ _MEANS_GROWTH = 1.05  # The running means are brought up to date each time the l
 _MODEL_GROWTH = 1.5  # and the context model is fitted again.
 _FIRST_FIT = 16
 _FITTED_TO = 10_000
-_CHANCE_SHORTFALL = 2  # Standard deviations by which weights may fall short of the target by luck.
+_TOLERANCE = 2  # Standard deviations by which weights may fall short of the target by luck.
 _ERAS = 5
 _LEAST_NOISE = 0.3  # Of the pool's variance, for an item that earns far less than the pool.
 
 
 class Scores(NamedTuple):
-    """The arrays have an entry for each pick at which the target had a choice."""
+    """The arrays have an entry for each pick at which the target policy had a choice."""
 
     earned: Floats
     """What the loop's own choice earned."""
     values: Floats
+    """The doubly robust scores."""
     weights: Floats
+    """The capped importance weights."""
     noise: Floats
     """The variance of a result of the item served."""
     options: Floats
@@ -52,9 +54,11 @@ class Scores(NamedTuple):
 
 
 class _Runs(NamedTuple):
-    item: Places
-    start: Places
-    stop: Places
+    """A target's runs, as columns."""
+
+    item: Indices
+    start: Indices
+    stop: Indices
 
     def summed(self, by_item: Floats, start: int, stop: int) -> Floats:
         """For each pick of a stretch, the sum over the items that cover it."""
@@ -71,11 +75,12 @@ class _Predictions(NamedTuple):
     served: Floats
     is_repeat: NDArray[np.bool_]
     """Whether the item served had an earlier result to predict from."""
-    blind: Floats
+    before_results: Floats
     """By item, the target's choices of it that came before any result."""
-    vague: Floats
+    inverse_roots: Floats
     """By item, the sum over the later ones of 1 / √(its results by then)."""
     context_spread: float
+    """The standard deviation of an item's predictions across contexts."""
 
 
 def own_scores(rates: Sequence[float]) -> Scores:
@@ -97,17 +102,17 @@ def target_scores(
     share = (options > 0) / np.maximum(options, 1)
     predicted = _predictions(results, earned, item, runs, share, place, predict)
 
-    chance = np.maximum([result.probability for result in results], 1e-12)
-    weights = np.minimum(_is_chosen(item, runs) * share / chance, math.sqrt(count))
+    propensity = np.maximum([result.probability for result in results], 1e-12)
+    weights = np.minimum(_is_chosen(item, runs) * share / propensity, math.sqrt(count))
     errors = earned - predicted.served
     noise = _noise(earned, errors, item, predicted.is_repeat, len(place))
 
     wanted = _choices(runs, share, 0, count, len(place))
-    luck = _CHANCE_SHORTFALL * np.sqrt(np.bincount(item, weights**2, len(place)))
-    lacking = np.maximum(0, wanted - np.bincount(item, weights, len(place)) - luck)
+    tolerance = _TOLERANCE * np.sqrt(np.bincount(item, weights**2, len(place)))
+    shortfall = np.maximum(0, wanted - np.bincount(item, weights, len(place)) - tolerance)
     # An item with no result may differ from the rest by as much as they earn.
     unknown = max(float(earned.std()), abs(float(earned.mean())))
-    doubts = predicted.vague * np.sqrt(noise) + predicted.blind * unknown
+    doubts = predicted.inverse_roots * np.sqrt(noise) + predicted.before_results * unknown
     kept = options > 0
     return Scores(
         earned=earned[kept],
@@ -115,17 +120,17 @@ def target_scores(
         weights=weights[kept],
         noise=noise[item][kept],
         options=options[kept],
-        unsupported=float(lacking.sum()),
+        unsupported=float(shortfall.sum()),
         untried=float(wanted[np.bincount(item, minlength=len(place)) == 0].sum()),
-        doubt=float(np.linalg.norm(doubts * lacking / np.maximum(wanted, 1e-12))),
-        bias=float(lacking.sum()) * (_drift(earned, item) + predicted.context_spread),
+        doubt=float(np.linalg.norm(doubts * shortfall / np.maximum(wanted, 1e-12))),
+        bias=float(shortfall.sum()) * (_drift(earned, item) + predicted.context_spread),
     )
 
 
 def _predictions(
     results: Sequence[PickResult],
     earned: Floats,
-    item: Places,
+    item: Indices,
     runs: _Runs,
     share: Floats,
     place: Mapping[str, int],
@@ -133,32 +138,32 @@ def _predictions(
 ) -> _Predictions:
     count, size = len(results), len(place)
     target, served, is_repeat = np.zeros(count), np.zeros(count), np.zeros(count, dtype=bool)
-    tries, sums, squares, blind, vague = np.zeros((5, size))
+    tries, sums, squares, before_results, inverse_roots = np.zeros((5, size))
     has_context, spread = any(r.attributes or r.words or r.vector for r in results), 0.0
     for first, last in _stretches(0, count, _MODEL_GROWTH, _FIRST_FIT):
-        told: dict[int, Floats] = {}
+        by_context: dict[int, Floats] = {}
         if has_context and first:
             found = predict(results[max(0, first - _FITTED_TO) : first], results[first:last])
-            told = {place[item_id]: np.array(each) for item_id, each in found.items()}
+            by_context = {place[item_id]: np.array(each) for item_id, each in found.items()}
         ones = np.ones(size)
-        for at, expected in told.items():
+        for at, expected in by_context.items():
             target[first:last] += runs.only(at).summed(ones, first, last) * expected
             served[first:last] += (item[first:last] == at) * expected
-        if told:
-            spread = math.sqrt(np.mean([expected.var() for expected in told.values()]))
+        if by_context:
+            spread = math.sqrt(np.mean([expected.var() for expected in by_context.values()]))
         for start, stop in _stretches(first, last, _MEANS_GROWTH, 1):
             means = _shrunk_means(tries, sums, squares)
-            means[list(told)] = 0
+            means[list(by_context)] = 0
             target[start:stop] += runs.summed(means, start, stop)
             served[start:stop] += means[item[start:stop]]
             is_repeat[start:stop] = tries[item[start:stop]] > 0
             choices = _choices(runs, share, start, stop, size)
-            blind += choices * (tries == 0)
-            vague += choices * (tries > 0) / np.sqrt(np.maximum(tries, 1))
+            before_results += choices * (tries == 0)
+            inverse_roots += choices * (tries > 0) / np.sqrt(np.maximum(tries, 1))
             tries += np.bincount(item[start:stop], minlength=size)
             sums += np.bincount(item[start:stop], earned[start:stop], size)
             squares += np.bincount(item[start:stop], earned[start:stop] ** 2, size)
-    return _Predictions(target * share, served, is_repeat, blind, vague, spread)
+    return _Predictions(target * share, served, is_repeat, before_results, inverse_roots, spread)
 
 
 def _shrunk_means(tries: Floats, sums: Floats, squares: Floats) -> Floats:
@@ -169,9 +174,9 @@ def _shrunk_means(tries: Floats, sums: Floats, squares: Floats) -> Floats:
     counts, means = tries[tried], sums[tried] / tries[tried]
     within = max(0, (squares[tried] - counts * means**2).sum()) / max(1, (counts - 1).sum())
     between = max(means.var(), 1e-300)
-    trust = between / (between + within / counts)
+    own_weight = between / (between + within / counts)
     shrunk = np.full(len(tries), means.mean())
-    shrunk[tried] += trust * (means - means.mean())
+    shrunk[tried] += own_weight * (means - means.mean())
     return shrunk
 
 
@@ -189,7 +194,7 @@ def _choices(runs: _Runs, share: Floats, start: int, stop: int, size: int) -> Fl
     return np.bincount(runs.item, so_far[last] - so_far[first], size).astype(float)
 
 
-def _is_chosen(item: Places, runs: _Runs) -> NDArray[np.bool_]:
+def _is_chosen(item: Indices, runs: _Runs) -> NDArray[np.bool_]:
     """Whether each pick's item was among the target's choices. The items are laid end to end."""
     length = len(item) + 1
     at = item * length + np.arange(len(item))
@@ -201,7 +206,7 @@ def _is_chosen(item: Places, runs: _Runs) -> NDArray[np.bool_]:
 
 
 def _noise(
-    earned: Floats, errors: Floats, item: Places, is_repeat: NDArray[np.bool_], size: int
+    earned: Floats, errors: Floats, item: Indices, is_repeat: NDArray[np.bool_], size: int
 ) -> Floats:
     """By item; at least the pool's, scaled to its level, since its few results may all be zero."""
     squares, repeated = errors[is_repeat] ** 2, item[is_repeat]
@@ -214,11 +219,11 @@ def _noise(
     return noise
 
 
-def _drift(earned: Floats, item: Places) -> float:
+def _drift(earned: Floats, item: Indices) -> float:
     """How far the level has ranged, beyond chance, going by each item's own results."""
     if len(earned) < 2 * _ERAS:
         return 0
     means = np.bincount(item, earned) / np.maximum(1, np.bincount(item))
     eras = np.array_split(earned - means[item], _ERAS)
-    chance = math.sqrt(np.mean([era.var(ddof=1) / len(era) for era in eras]))
-    return max(0.0, float(np.ptp([era.mean() for era in eras])) - 3 * chance)
+    standard_error = math.sqrt(np.mean([era.var(ddof=1) / len(era) for era in eras]))
+    return max(0.0, float(np.ptp([era.mean() for era in eras])) - 3 * standard_error)
