@@ -1,4 +1,4 @@
-"""Every route, with every role, by a key for one tribe. The other's words never show."""
+"""Every route, by a key for one tribe. The other's words never show."""
 
 from contextlib import closing
 
@@ -157,17 +157,17 @@ def state_of(loop, tribe):
     )
 
 
-def test_no_role_sees_or_changes_another_tribe(world):
+def test_a_scoped_key_neither_sees_nor_changes_another_tribe(world):
+    """An admin's key, since a lesser role only reaches fewer of the same routes."""
     loop, ids = world
     tries, before = attempts("theirs", **ids["theirs"]), state_of(loop, "theirs")
     own_pick = {"GET /report": [{"pick": ids["ours"]["pick"], "format": "json"}]}
-    for role in ROLES:
-        http = serve(loop, *discover(), key=add_key(loop, role, tribes=["ours"]))
+    with serve(loop, *discover(), key=add_key(loop, "admin", tribes=["ours"])) as http:
         for route in ENDPOINTS:
             for given in [*tries.get(route, [{}]), *own_pick.get(route, ())]:
                 reply = call(http, route, given)
-                assert reply.status_code != 500, (role, route, given, reply.text)
-                assert MARK[:-1] not in reply.text.lower(), (role, route, given)
+                assert reply.status_code != 500, (route, given, reply.text)
+                assert MARK[:-1] not in reply.text.lower(), (route, given)
     assert state_of(loop, "theirs") == before
     assert loop.store.get_aggregate("ours3").attempts == 1
 
@@ -194,9 +194,9 @@ def test_each_role_reaches_its_own_routes_and_no_others():
     loop = create_loop()
 
     def reached(role):
-        http = serve(loop, *discover(), key=add_key(loop, role))
         guarded = (route for route, endpoint in ENDPOINTS.items() if endpoint.access != "open")
-        return {route for route in guarded if call(http, route, {}).status_code != 403}
+        with serve(loop, *discover(), key=add_key(loop, role)) as http:
+            return {route for route in guarded if call(http, route, {}).status_code != 403}
 
     admin, editor, viewer, client, publishable = map(reached, ROLES)
     assert publishable == {"GET /select/shares", "POST /ingest/events"}

@@ -113,3 +113,15 @@ def test_an_admin_renames_a_tribe_and_no_link_leads_to_its_old_name():
     assert "Renamed to new" in Page(page.text)[""]
     assert "tribe=old" not in page.text
     assert loop.item("a").tribe == "new"
+
+
+def test_a_picks_page_shows_its_context_until_its_subject_is_erased():
+    loop = create_loop(store="memory")
+    loop.seed([{"content": "Hello"}])
+    pick, session = loop.select(subject="ann", context={"tags": ["é"]}), Session(loop)
+    assert 'tags["é"]' in Page(session.get(f"pick={pick.id}").text)["outcome"]
+
+    loop.erase("ann")
+
+    page = Page(session.get(f"pick={pick.id}").text)[""]
+    assert ("ann" in page, "tags" in page) == (False, False)

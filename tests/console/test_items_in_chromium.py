@@ -3,18 +3,20 @@
 from datetime import UTC, datetime
 
 from semantic_loop import create_loop
+from semantic_loop_functions.console.views import items
 from tests.support.breeding import IDEAS, WINNER, with_pending_variants
 from tests.support.websites import add_key
 
 
-def test_items_are_searched_filtered_sorted_paged_and_paused(sign_in, database_url):
+def test_items_are_searched_filtered_sorted_paged_and_paused(sign_in, database_url, monkeypatch):
+    monkeypatch.setattr(items, "_PAGE", 5)
     loop = create_loop(store=database_url)
-    loop.seed({"id": str(n), "content": f"Hook {n:02}{' rare' * (n == 7)}"} for n in range(52))
+    loop.seed({"id": str(n), "content": f"Hook {n:02}{' rare' * (n == 7)}"} for n in range(9))
     person = sign_in(loop, page="page=items&sort=text")
 
-    assert "Hook 51" in person.press("Next page").sees("#items")
-    assert "Hook 49" not in person.sees("#items")
-    assert len(person.download(person.find(".download"))) == 52
+    assert "Hook 05" in person.press("Next page").sees("#items")
+    assert "Hook 04" not in person.sees("#items")
+    assert len(person.download(person.find(".download"))) == 9
 
     person.fill(search="rare").press("Show").find("[type=checkbox]").click()
 
@@ -66,4 +68,5 @@ def test_a_variant_is_edited_and_approved_and_another_rejected(sign_in, database
 
     statuses = {each.content in IDEAS: each.status for each in loop.variants(status=None)}
     assert statuses == {False: "approved", True: "rejected"}
-    assert WINNER in person.open("page=items").press("In our own words").sees("#lineage")
+    (approved,) = loop.variants(status="approved")
+    assert WINNER in person.open(f"page=item&id={approved.id}").sees("#lineage")

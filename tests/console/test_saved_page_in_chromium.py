@@ -18,9 +18,9 @@ def test_a_saved_page_fits_a_phone_in_either_scheme_whatever_its_text(browser, t
     browser.get_log("browser")
     backgrounds = set()
 
+    browser.get(file.as_uri())
     for scheme in ("light", "dark"):
         emulate(browser, 360, scheme)
-        browser.get(file.as_uri())
         backgrounds.add(find(browser, "body").value_of_css_property("background-color"))
 
     assert len(backgrounds) == 2
@@ -52,12 +52,3 @@ def test_no_heading_of_the_ranking_breaks_inside_a_word_on_a_phone(browser, tmp_
         return word.getClientRects().length"""
 
     assert browser.execute_script(lines_of_the_word, find(browser, ".ranking th.figure")) == 1
-
-
-def test_tribes_without_a_winner_are_not_badged_as_having_one(browser, tmp_path):
-    loop, _ = campaign(days=0)
-    loop.seed([{"content": "Hello", "tribe": "others"}])
-    (file := tmp_path / "report.html").write_text(report_page(loop.overview()), encoding="utf-8")
-    browser.get(file.as_uri())
-
-    assert find(browser, ".tile .badge").text == "No clear winner yet"

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 import sys
 from contextlib import closing
 from types import SimpleNamespace
@@ -122,19 +121,3 @@ def test_googles_framework_serves_requests_and_cloud_scheduler(tmp_path, environ
 
     assert asked.json()["status"] == scheduled.json()["status"] == "done"
     assert client.post("/scheduled").status_code == 401
-
-
-def test_ingest_starts_without_the_embedder_or_any_other_function(tmp_path, environment):
-    environment()
-    (tmp_path / "semantic-loop.toml").write_text('store = "memory"\nembedding = "openai"')
-    script = f"""
-import sys
-from semantic_loop_functions.ingest import lambda_handler
-print(lambda_handler({lambda_event("GET", "/health")!r}, None)["statusCode"], *sys.modules)
-"""
-
-    status, *loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-
-    assert status == "200"
-    unneeded = {"httpx", "onnxruntime", "psycopg", "rich", "semantic_loop_functions.select"}
-    assert not unneeded & set(loaded)

@@ -23,9 +23,10 @@ A_FEATURES_CODE = re.compile(
 )
 
 
-def test_ingest_loads_no_feature_on_import_and_no_numpy_at_all(database_url):
+def test_ingest_loads_no_feature_on_import_and_no_numpy_or_embedder_at_all(database_url, tmp_path):
     with create_loop(store=database_url) as loop:
         loop.seed([{"id": "a", "content": "hook"}])
+    (tmp_path / "semantic-loop.toml").write_text('embedding = "openai"')
     event = lambda_event("POST", "/", {"itemId": "a", "platform": "x", "metrics": {"views": 9}})
 
     printed = subprocess.check_output(
@@ -36,7 +37,9 @@ def test_ingest_loads_no_feature_on_import_and_no_numpy_at_all(database_url):
     status, on_import, in_the_end = json.loads(printed.splitlines()[-1])
     assert status == 200
     assert [*filter(A_FEATURES_CODE.match, on_import)] == []
-    assert "numpy" not in in_the_end
+    assert "psycopg" not in on_import
+    unneeded = {"httpx", "numpy", "onnxruntime", "rich", "semantic_loop_functions.select"}
+    assert not unneeded & set(in_the_end)
 
 
 def test_a_request_is_validated_once(monkeypatch):

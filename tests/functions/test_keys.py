@@ -23,7 +23,8 @@ def loop():
 
 
 def statuses(client):
-    return {path: client.request(method, path).status_code for method, path in GUARDED}
+    with client:  # One event loop for all of the requests.
+        return {path: client.request(method, path).status_code for method, path in GUARDED}
 
 
 def admitted(client):

@@ -197,8 +197,3 @@ def test_a_named_policy_is_evaluated(loop):
 
     assert client.get("/report/evaluate?policy=weak").json() == loop.evaluate("weak").to_json()
     assert client.get("/report/evaluate?policy=gone").status_code == 404
-
-
-@pytest.mark.parametrize("path", ["/report/history", "/report/evaluate?policy=loop"])
-def test_the_log_needs_the_admin_key(loop, path):
-    assert serve(loop, report.function, key=CLIENT).get(path).status_code in (401, 403)

@@ -8,6 +8,7 @@ from semantic_loop_functions.report_page import answers
 from semantic_loop_functions.report_page.charts import Axis
 from semantic_loop_functions.report_page.pages import pick_page, report_page
 from semantic_loop_functions.report_page.standings import standings
+from semantic_loop_functions.report_page.units import plain_counts
 from tests.support.headlines import run_tests
 from tests.support.reports import MARKUP, Page, campaign, loop_that_says, teams
 
@@ -56,6 +57,13 @@ def test_one_result_declares_no_winner_and_no_lift():
     assert "Too close to call" in page[""]
     assert "Too early to say" in page["earned"]
     assert page["winning"].index("1 result") < page["winning"].index("Untried")
+
+
+def test_tribes_without_a_winner_are_not_badged_as_having_one():
+    loop, _ = campaign(days=0)
+    loop.seed([{"content": "Hello", "tribe": "others"}])
+
+    assert "Winning No clear winner yet" in page_of(loop)[""]
 
 
 def test_results_that_stop_are_noticed_even_while_another_tribes_arrive():
@@ -147,6 +155,13 @@ def test_the_real_click_rate_stands_beside_engagement():
 
     assert "Engagement per view" in ranking
     assert "Vivid headline 30 results · 30,000 views · 975 clicks (3.25%)" in ranking
+
+
+def test_one_posts_count_is_not_repeated_as_its_rate():
+    loop = create_loop(store="memory")
+    loop.ingest(loop.seed([{"content": "Hello"}])[0].id, "x", {"likes": 1098})
+
+    assert [*plain_counts(loop.report().items[0])] == ["1,098 likes"]
 
 
 def test_each_tribe_is_shown_in_its_own_objective_and_money_is_no_percentage():

@@ -22,12 +22,6 @@ def test_routes_are_defined_used_and_reviewed_over_http():
     assert [gap["label"] for gap in admin.get("/route/gaps").json()["gaps"]] == ["jazz"]
 
 
-def test_the_client_key_can_neither_define_routes_nor_read_other_peoples_messages():
-    client = serve(create_loop(store="memory"), route.function, key=CLIENT)
-    replies = [client.post("/route/define", json={"routes": ROUTES}), client.get("/route/gaps")]
-    assert {reply.json()["error"]["code"] for reply in replies} == {"forbidden"}
-
-
 def test_null_leaves_an_optional_field_out():
     admin = serve(create_loop(store="memory"), route.function)
     routes = [{"id": "billing", "keywords": ["refund"], "examples": None}]

@@ -15,6 +15,9 @@ from semantic_loop.reports.rules.targets import Run
 from tests.support.clock import Clock
 from tests.support.reports import RATES, campaign, teams
 
+# What the transports return is compared in test_history.py.
+on_each_store = pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
+
 
 def holds(found, truth):
     return found.low <= truth <= found.high
@@ -36,6 +39,7 @@ def new_loop(ids="ab", store="memory", **selection):
     return loop, clock
 
 
+@on_each_store
 def test_random_choice_an_item_and_the_loop_are_each_valued(store):
     loop, _ = campaign(store=store, selection={"holdout": 0.4})
     own = np.mean([row["reward"] / row["exposures"] for row in loop.history()])
@@ -46,6 +50,7 @@ def test_random_choice_an_item_and_the_loop_are_each_valued(store):
         assert (found.estimate, found.results) == (pytest.approx(truth, abs=0.006), 60)
 
 
+@on_each_store
 def test_a_rule_is_valued_by_the_contexts_of_the_picks(store):
     loop, clock = new_loop(store=store, holdout=0.4)
     suits = {"phone": "a", "desk": "b"}
@@ -95,6 +100,7 @@ def test_successes_alone_tell_nothing():
     assert "only successes" in loop.evaluate("loop").note
 
 
+@on_each_store
 def test_an_open_window_is_no_gain_and_a_closed_one_counts_its_silences(store):
     clock, window = Clock(), {"reward_window_hours": 1}
     loop = create_loop(store=store, now=clock, objective={"clicks": 1}, selection=window)

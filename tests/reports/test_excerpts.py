@@ -14,7 +14,7 @@ SIZES = {"large": 30, "busy": 4, "idle": 4}
 
 @pytest.fixture
 def loop(monkeypatch):
-    monkeypatch.setattr(excerpts, "MOST_ITEMS", 8)
+    monkeypatch.setattr(excerpts, "MAX_ITEMS", 8)
     monkeypatch.setattr(excerpts, "_SAMPLE", Quotas(leaders=2, tried_sample=3))
     loop = create_loop(store="memory")
     loop.seed(

@@ -41,6 +41,7 @@ def test_picks_with_no_results_have_earned_nothing_yet():
     assert "the log has 0" in overview.estimated_lift_note
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 @pytest.mark.parametrize("holdout", [0, 0.3])
 def test_archiving_the_losers_leaves_past_earnings_unchanged(store, holdout):
     loop, _ = campaign(days=5, store=store, selection={"holdout": holdout})

@@ -133,9 +133,8 @@ def test_patterns_keep_activity_and_picks_to_their_tribes(loop, clock, patterns,
 
     assert [each.item_id for each in logged] == [*seen]
     assert read(loop, patterns=patterns).picks_by_item == dict.fromkeys(seen, 1)
-    assert [each.item_id for each in loop.store.logged_picks(LogQuery(item_id="b", limit=9))] == [
-        "b"
-    ]
+    (of_one,) = loop.store.logged_picks(LogQuery(item_id="b", limit=9))
+    assert of_one.item_id == "b"
 
 
 def test_a_pick_that_expires_in_silence_is_no_arrival(loop, clock):
