@@ -41,6 +41,7 @@ def test_picks_with_no_results_have_earned_nothing_yet():
     assert "the log has 0" in overview.estimated_lift_note
 
 
+@pytest.mark.parametrize("store", ["memory", "psycopg"], indirect=True)
 @pytest.mark.parametrize("holdout", [0, 0.3])
 def test_archiving_the_losers_leaves_past_earnings_unchanged(store, holdout):
     loop, _ = campaign(days=5, store=store, selection={"holdout": holdout})
@@ -113,6 +114,15 @@ def test_picks_that_carry_no_explanation_still_get_a_reason():
     first, again = loop.select(), [loop.select(subject="ann") for _ in range(2)][1]
 
     assert "highest weighted score" in loop.explain(first.id).reason
+    assert "given it before" in loop.explain(again.id).reason
+
+
+def test_erasing_a_subject_does_not_change_why_their_picks_were_made():
+    loop, _ = campaign(days=0)
+    _, again = (loop.select(subject="ann") for _ in range(2))
+
+    loop.erase("ann")
+
     assert "given it before" in loop.explain(again.id).reason
 
 
