@@ -219,7 +219,7 @@ def reject(context: BreedingContext, body: Ids) -> Changed:
 
 
 @function.post("/rank", access="viewer")
-def rank(context: Context, body: RankRequest) -> Ranked:
+def rank(context: DraftContext, body: RankRequest) -> Ranked:
     """Say what each draft is likely to earn, and why, best first. Nothing is stored."""
     return Ranked(drafts=drafts.rank(context, body))
 
