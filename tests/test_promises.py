@@ -22,14 +22,21 @@ from tests.support.release import (
     restore,
     unpack_code,
 )
-from tests.support.surface import SURFACE_FILE, describe_surface
+from tests.support.surface import SURFACE_FILE, describe_surface, promises
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda r: r.name)
 
 
 def test_the_public_surface_is_the_one_on_record():
-    """Additions are recorded with `make surface`. Nothing on record may go."""
+    """Additions are recorded with `make surface`."""
     assert describe_surface().splitlines() == SURFACE_FILE.read_text().splitlines()
+
+
+@each_release
+def test_all_that_a_release_offered_is_still_offered(release):
+    offered = promises((release / "surface.txt").read_text())
+
+    assert offered - promises(SURFACE_FILE.read_text()) == set()
 
 
 def test_the_surface_lists_each_nested_model_once():

@@ -8,18 +8,11 @@ import psycopg
 import pytest
 
 from semantic_loop import create_loop
-from semantic_loop.changes.models import Change
-from semantic_loop.core.events import record_events
-from semantic_loop.curation.models.edits import Renaming
-from semantic_loop.loop import context_of
-from semantic_loop.models.events import Event
-from semantic_loop.routing.models.records import UnmatchedMessage
 from semantic_loop.stores.migrations import migrate
 from semantic_loop.stores.sql import TABLES
 from tests.support.cli import run_cli
 from tests.support.clock import Clock
 from tests.support.filled import fill
-from tests.support.websites import add_key
 
 LEASES = {"sl_jobs", "sl_parent_claims"}
 DERIVED = {
@@ -38,26 +31,6 @@ def rows(export):
     return json.loads(export)[1:]
 
 
-def leave_events_waiting(database_url):
-    with create_loop(store=database_url, now=Clock()) as loop:
-        add_key(loop, "viewer")
-        pick = loop.split(10, tribe="t")[0]
-        record_events(context_of(loop), "email", [Event(pick.id, "opens", "one")])
-        loop.store.batch_events(None, None, 10)
-        record_events(context_of(loop), "email", [Event(pick.id, "opens", "two")])
-
-
-def curate(database_url):
-    with create_loop(store=database_url, now=Clock()) as loop:
-        store, now = loop.store, Clock()()
-        loop.seed([{"id": "gone", "content": "Gone"}, {"content": "Moving", "tribe": "old"}])
-        loop.delete("gone")
-        store.begin_rename(Renaming(old="old", new="new", prefixes=()), 1)
-        store.add_unmatched(UnmatchedMessage(id="m", message="m", last_seen_at=now), "reader")
-        store.add_change(Change(at=now, key="viewer", action="/seed"))
-        store.claim_alert("alert", "run", now, now)
-
-
 def test_every_table_but_the_leases_the_derived_ones_and_the_secrets_is_exported(database_url):
     with psycopg.connect(database_url) as database:
         tables = database.execute("select tablename from pg_tables where schemaname = 'public'")
@@ -68,8 +41,6 @@ def test_an_export_loads_into_an_empty_database_that_then_gives_the_same_report(
     database_url, blank_database_url
 ):
     fill(database_url)
-    leave_events_waiting(database_url)
-    curate(database_url)
     migrate(blank_database_url)
     os.environ["DATABASE_URL"] = database_url
     written = run_cli("export", "all.json", "--json").json["rows"]

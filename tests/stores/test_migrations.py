@@ -49,7 +49,7 @@ def test_a_file_that_fails_says_what_stays_and_is_retried(blank_database_url):
 
 def test_no_upgrade_reads_a_table_while_it_blocks_the_tables_writers(blank_database_url):
     """A scan, a rewrite or an index build takes as long as the table is large."""
-    restore(max(RELEASES.iterdir()), blank_database_url)
+    restore(FIRST_RELEASE, blank_database_url)
     with psycopg.connect(blank_database_url, autocommit=True) as database:
         for migration in pending_migrations(applied_versions(blank_database_url)):
             if migration.concurrent_index:

@@ -7,9 +7,15 @@ from random import Random
 from unittest import mock
 
 from semantic_loop import create_loop
+from semantic_loop.changes.models import Change
+from semantic_loop.core.events import record_events
+from semantic_loop.curation.models.edits import Renaming
+from semantic_loop.loop import context_of
+from semantic_loop.models.events import Event
 from tests.support.clock import Clock
 from tests.support.embedders import LetterEmbedder
 from tests.support.platform_apis import platform_apis
+from tests.support.websites import add_key
 
 _SECRET = "a made-up secret"
 
@@ -63,6 +69,32 @@ def fill(store):
     stray = loop.select("nice weather for the price", route=True, subject="stranger")
     loop.correct_route("nice weather for the price", "none", pick_id=stray.id)
     loop.route("the price", subject="reader")
+    _mail(loop)
+    _curate(loop, clock.now)
+
+
+def _mail(loop):
+    """One open is left in a batch, and one waits for the next."""
+    loop.seed([{"content": "Your March numbers", "tribe": "mail", "ends_at": "2100-01-01"}])
+    share = loop.split(10, tribe="mail")[0]
+    loop.ingest(None, "email", {"impressions": share.size, "likes": 1}, pick_id=share.id)
+    record_events(context_of(loop), "email", [Event(share.id, "opens", "one")])
+    loop.store.batch_events(None, None, 10)
+    record_events(context_of(loop), "email", [Event(share.id, "opens", "two")])
+
+
+def _curate(loop, now):
+    """It leaves a rename under way, an alert unsent and a pick's reward window open."""
+    loop.seed({"id": id, "content": f"Text {id}", "tribe": "old"} for id in ("gone", "kept"))
+    loop.delete("gone")
+    loop.ingest(None, "x", {"likes": 1}, pick_id=loop.select(tribe="old", subject="leaver").id)
+    loop.erase("leaver")
+    loop.update("kept", content="Other words altogether", single_use=True)
+    loop.select(tribe="old")
+    loop.store.begin_rename(Renaming(old="old", new="new", prefixes=()), 1)
+    add_key(loop, "viewer")
+    loop.store.add_change(Change(at=now, key="viewer", action="/seed"))
+    loop.store.claim_alert("alert", "run", now, now)
 
 
 def _push(loop):

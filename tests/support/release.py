@@ -1,4 +1,4 @@
-"""Each release's code and what it stored, to test later ones with. `make release` records them.
+"""Each release's code, surface and data, to test later ones with. `make release` records them.
 
 The code is an archive here, since a clone may have no history to take it from.
 """
@@ -20,6 +20,7 @@ from semantic_loop.stores.local.database import temporary_database
 from semantic_loop.stores.migration_files import migrations_folder, packaged_migrations
 from tests.support.cli import run_cli
 from tests.support.filled import fill
+from tests.support.surface import describe_surface
 
 ROOT = Path(__file__).parents[2]
 RELEASES = ROOT / "tests" / "fixtures" / "releases"
@@ -80,6 +81,7 @@ def record(url, folder):
     folder.mkdir(parents=True)
     (folder / "rows.sql").write_text(_COMMENTS_AND_PSQL.sub("", dump), encoding="utf-8")
     (folder / "migrations.json").write_text(json.dumps(migration_digests(), indent=2) + "\n")
+    (folder / "surface.txt").write_text(describe_surface(), encoding="utf-8")
     archive_code("HEAD", folder)
     os.environ["DATABASE_URL"] = url
     assert run_cli("export", folder / "export.json").code == 0

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import pkgutil
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Unpack, get_args, get_origin, get_type_hints, is_typeddict
@@ -16,6 +17,9 @@ from semantic_loop_functions.runtime.standard_endpoints import all_endpoints
 
 SURFACE_FILE = Path(__file__).parents[1] / "surface.txt"
 
+_NAME = re.compile(r"http \w+ \S+|\w+ [\w.]+")
+_WORD = re.compile(r"[\w-]+=?")
+
 # The classes whose methods are listed. Most of a store's are for the loop, not for its users.
 _WITH_METHODS = {"SemanticLoop", "SemanticLoopEngine"}
 
@@ -23,6 +27,17 @@ _WITH_METHODS = {"SemanticLoop", "SemanticLoopEngine"}
 def describe_surface():
     lines = (*_python(), *_nested_models(), *_command_line(), *_http())
     return "".join(f"{line}\n" for line in lines)
+
+
+def promises(surface):
+    """Each name on record, alone and with each of its arguments, fields or flags."""
+    found = set()
+    for line in surface.splitlines():
+        name = _NAME.match(line)[0]
+        takes, _, gives = line.removeprefix(name).partition("->")
+        found |= {(name, word) for word in ("", *_WORD.findall(takes))}
+        found |= {(name, f"-> {word}") for word in _WORD.findall(gives)}
+    return found
 
 
 def _public():
