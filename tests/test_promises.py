@@ -71,11 +71,11 @@ def test_a_released_database_serves_before_learn_and_is_as_new_after(release, bl
         before, pick = loop.report("t"), loop.select(tribe="t")
         assert loop.learn().problems == ()
         after, ids = loop.report("t"), [c.item.id for c in loop.store.scan_items(limit=100)]
-        restated = cells(loop, ids)
+        restated = cells(loop, ids, clock.now)
         loop.store.mark_outcomes_stale(ids)
         loop.learn()
         loop.rebuild()
-        assert cells(loop, ids) == same(restated)
+        assert cells(loop, ids, clock.now) == same(restated)
 
     assert (pick.candidate.item.content, pick.degraded) == ("We priced it wrong", None)
     assert before.warnings == after.warnings == ()
@@ -127,7 +127,7 @@ def check_serves(url):
         page = loop.overview(tribe="t")
         assert page.items[0].content == "We priced it wrong"
         assert all([page.picks, page.variants, page.playbooks, loop.content_gaps()])
-        assert loop.ingest(None, "x", pick_id=page.picks[0].id, id="new").counted
+        assert loop.ingest(None, "x", pick_id=page.picks[-1].id, id="new").counted
         assert loop.ingest(page.items[0].item_id, "x", id="1 We priced it wrong").duplicate
         assert loop.select("the price", route=True).routing.chosen == "t"
         assert loop.learn().problems == ()

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.release import RELEASES, unpack_code
+from tests.support.release import FIRST_RELEASE, unpack_code
 
 
 @contextmanager
 def released_tree():
     with TemporaryDirectory() as folder:
-        unpack_code(RELEASES / "0.1.0", Path(folder))
+        unpack_code(FIRST_RELEASE, Path(folder))
         yield Path(folder)
 
 

@@ -12,9 +12,8 @@ from tempfile import TemporaryDirectory
 
 from semantic_loop.stores.migrations import migrate
 from tests.benchmarks.postgres import durable_postgres
-from tests.support.release import RELEASES, install_schema, unpack_code
+from tests.support.release import FIRST_RELEASE, install_schema, unpack_code
 
-RELEASE = RELEASES / "0.1.0"
 VERBS = ("select", "ingest")
 
 FILL = """
@@ -42,11 +41,11 @@ def main():
     parser.add_argument("--rows", type=int, default=1_000_000, help="of each large table")
     size = parser.parse_args()
     with durable_postgres() as postgres, TemporaryDirectory() as folder:
-        install_schema(RELEASE, postgres.url)
+        install_schema(FIRST_RELEASE, postgres.url)
         for statement in (FILL.format(**vars(size)), "vacuum analyze", "checkpoint"):
             postgres.rows(statement)
         print(f"{size.items:,} items; {size.rows:,} each of picks, outcomes and daily counts")
-        settings = os.environ | unpack_code(RELEASE, Path(folder))
+        settings = os.environ | unpack_code(FIRST_RELEASE, Path(folder))
         workers = {verb: start(postgres.url, verb, settings) for verb in VERBS}
 
         time.sleep(10)

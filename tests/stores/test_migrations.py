@@ -8,11 +8,10 @@ from semantic_loop import create_loop
 from semantic_loop.errors import ConfigurationError, UnavailableError
 from semantic_loop.stores.migration_files import packaged_migrations, pending_migrations
 from semantic_loop.stores.migrations import applied_versions, migrate
-from tests.support.release import RELEASES, install_schema, released_migrations, restore
+from tests.support.release import FIRST_RELEASE, install_schema, released_migrations, restore
 
 FILES = [migration.path.name for migration in packaged_migrations()]
 VERSIONS = [migration.version for migration in packaged_migrations()]
-FIRST_RELEASE = RELEASES / "0.1.0"
 UPGRADE = [name for name in FILES if name not in released_migrations(FIRST_RELEASE)]
 
 

@@ -10,10 +10,9 @@ import pytest
 from semantic_loop.stores.migration_files import packaged_migrations
 from semantic_loop.stores.migrations import applied_versions, migrate
 from tests.support.cli import run_cli
-from tests.support.release import RELEASES, install_schema, released_migrations
+from tests.support.release import FIRST_RELEASE, install_schema, released_migrations
 from tests.support.supabase_project import SupabaseProject
 
-FIRST_RELEASE = RELEASES / "0.1.0"
 RELEASED = [name[:14] for name in released_migrations(FIRST_RELEASE)]
 VERSIONS = [migration.version for migration in packaged_migrations()]
 HISTORY = "supabase_migrations.schema_migrations"

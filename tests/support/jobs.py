@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from semantic_loop import create_loop
+from semantic_loop.core.rules.cells import add_evidence, period_at
 from tests.support.clock import Clock
 
 CLICKS = {"clicks": 1}
@@ -40,12 +41,18 @@ def rows(loop, tribe=None):
     return {row.item_id: row for row in loop.report(tribe).items}
 
 
-def cells(loop, names="ab"):
-    """The items' evidence, flat, for comparing with `same`."""
+def cells(loop, names="ab", merged_at=None):
+    """The items' evidence, flat, for comparing with `same`.
+
+    An item's periods merge only when it is written. With `merged_at`, all have merged as of then.
+    """
+    found = {c.item.id: c.evidence for c in loop.store.get_candidates(list(names))}
+    if merged_at:
+        found = {id: add_evidence({}, [each], period_at(merged_at)) for id, each in found.items()}
     return {
-        (candidate.item.id, key, place): term
-        for candidate in loop.store.get_candidates(list(names))
-        for key, sums in candidate.evidence.items()
+        (id, key, place): term
+        for id, evidence in found.items()
+        for key, sums in evidence.items()
         for place, term in enumerate(sums)
     }
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psycopg
 
+from semantic_loop.stores import migration_history
 from semantic_loop.stores.local.binaries import postgres_bin
 from semantic_loop.stores.local.database import temporary_database
 from semantic_loop.stores.migration_files import migrations_folder, packaged_migrations
@@ -24,6 +25,7 @@ from tests.support.surface import describe_surface
 
 ROOT = Path(__file__).parents[2]
 RELEASES = ROOT / "tests" / "fixtures" / "releases"
+FIRST_RELEASE = RELEASES / "0.1.0"
 
 _CODE = ("shared", "functions", "supabase/migrations", "tests/support/*.py")
 _COMMENTS_AND_PSQL = re.compile(r"^(--.*|\\(un)?restrict .*|SET transaction_timeout.*|)\n", re.M)
@@ -41,17 +43,22 @@ def released_migrations(release):
 
 
 def install_schema(release, url):
-    """As that release's `migrate` left it."""
-    history = "supabase_migrations.schema_migrations"
-    with psycopg.connect(url) as database:
+    """As that release's `migrate` left it. The first kept its history in the Supabase CLI's."""
+    folder = migrations_folder()
+    files = {n[:14]: (folder / n).read_text(encoding="utf-8") for n in released_migrations(release)}
+    with psycopg.connect(url, autocommit=True) as database:
+        for statements in files.values():
+            database.execute(statements.encode())
+        if release != FIRST_RELEASE:
+            migration_history.record(database, files)
+            return
+        history = "supabase_migrations.schema_migrations"
         database.execute(
             f"create schema if not exists supabase_migrations; create table if not exists {history}"
             " (version text primary key, statements text[], name text)"
         )
-        for name in released_migrations(release):
-            statements = (migrations_folder() / name).read_text(encoding="utf-8")
-            database.execute(statements.encode())
-            database.execute(f"insert into {history} values (%s, %s)", [name[:14], [statements]])
+        for number, statements in files.items():
+            database.execute(f"insert into {history} values (%s, %s)", [number, [statements]])
 
 
 def restore(release, url):
