@@ -1333,11 +1333,12 @@ language sql stable set search_path = public, pg_temp set enable_seqscan = off s
     and not (o.provisional or o.rated)
 $$;
 
--- How many items there are, and how many changes they have had.
+-- By tribe: how many items there are, and how many changes they have had.
 create function sl_count_revisions_v1(p jsonb) returns jsonb
 language sql stable set search_path = public, pg_temp as $$
-  select jsonb_build_object('items', count(*), 'revisions', coalesce(sum(revision), 0))
-  from semantic_item_scores
+  select coalesce(jsonb_object_agg(tribe, counts), '{}')
+  from (select tribe, jsonb_build_array(count(*), sum(revision)) as counts
+        from semantic_item_scores group by tribe) tribes
 $$;
 
 -- A page of the outcomes that have pending tasks.

@@ -225,13 +225,6 @@ language sql stable set search_path = public, pg_temp set enable_seqscan = off s
     and not (o.provisional or o.rated)
 $$;
 
--- How many items there are, and how many changes they have had.
-create function sl_count_revisions_v1(p jsonb) returns jsonb
-language sql stable set search_path = public, pg_temp as $$
-  select jsonb_build_object('items', count(*), 'revisions', coalesce(sum(revision), 0))
-  from semantic_item_scores
-$$;
-
 -- The tribes whose tried items have changed since their survey, each with how many it has, and with
 -- its count of revisions now and then.
 create function sl_list_stale_surveys_v2(p jsonb) returns jsonb
@@ -276,4 +269,4 @@ select sl_secure(
   '{sl_open_picks}',
   '{sl_period, sl_merged_key, sl_count_open_picks, sl_open_cells, sl_add_evidence, sl_merge_periods,
     sl_change_evidence, sl_lower_bound, sl_mark_outcomes_stale_v1, sl_list_readings_v1,
-    sl_count_revisions_v1, sl_list_stale_surveys_v2}');
+    sl_list_stale_surveys_v2}');

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from tests.support.cli import run_cli
@@ -19,5 +20,7 @@ def test_an_export_is_imported_and_drafts_are_ranked_at_once(database_url, monke
     printed = finished.out
 
     assert printed.startswith("1. A secret for you"), finished.err
+    assert re.search(r"Expected to do \d\d% better than a typical post", printed)
+    assert re.search(r"Engagement per view: about 4\.\d%, and 90% likely to be \d\.\d% to", printed)
     assert "“secret” helps" in printed
     assert "Tested on the latest 12 of 60 posts" in printed

@@ -103,6 +103,35 @@ def test_a_small_new_tribe_beside_a_large_one_is_judged_by_its_own_level(monkeyp
     assert new.trust.summary.endswith("come from other tribes' posts.")
 
 
+@on_each_backend
+def test_a_small_tribes_new_posts_count_at_once_beside_a_large_one(store):
+    loop = account(store, posts=100)
+
+    def publish(number):
+        [post] = loop.seed([{"content": f"Post {number}", "tribe": "small"}])
+        loop.ingest(post.id, "x", {"likes": 10}, post_id=post.id)
+
+    publish(1)
+    loop.learn()
+    for number in (2, 3):
+        publish(number)
+
+        assert loop.rank(DRAFTS, tribe="small")[0].trust.posts == number
+
+
+def test_a_pick_among_untried_drafts_says_when_their_wording_decided():
+    loop = account(posts=100, random=lambda: 0.5)
+    loop.learn()
+    loop.seed({"content": text, "tribe": "new"} for text in DRAFTS)
+
+    pick = loop.select(tribe="new")
+
+    assert (pick.candidate.item.content, pick.explanation.reason) == (
+        DRAFTS[1],
+        "None of the 2 items has a result yet, but past results favour its wording.",
+    )
+
+
 def test_a_closing_question_mark_is_one_reason():
     loop = create_loop()
     run_tests(loop, 15, tribe="t")

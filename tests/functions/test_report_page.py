@@ -28,6 +28,17 @@ def test_a_running_loop_answers_each_question():
     assert "A strong hook" in page["traffic"]
 
 
+def test_a_spent_post_is_not_said_to_be_winning():
+    loop = create_loop()
+    loop.seed({"id": name, "content": f"Post {name}", "single_use": True} for name in "ab")
+    loop.ingest("a", "x", {"views": 900, "likes": 40}, post_id="1")
+
+    page = page_of(loop)[""]
+
+    assert "Did best Too close to call Post a" in page
+    assert "It has had its one use, so it will not be offered again." in page
+
+
 def test_a_holdout_turns_the_estimate_into_a_measurement():
     page = page_of(campaign(selection={"holdout": 0.3})[0])
 

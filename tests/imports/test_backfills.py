@@ -89,7 +89,7 @@ def test_a_backfill_that_is_sent_twice_counts_once(store, monkeypatch):
     report = create_loop(store=store, now=Clock()).import_posts(plain_export(4))
     assert (report.new, report.skipped) == (4, ())
     assert attempts(store) == {f"Post {n}": 1 for n in range(1, 5)}
-    assert store.count_revisions() == (4, 8)
+    assert [*store.count_revisions().values()] == [(4, 8)]
 
 
 @on_each_backend

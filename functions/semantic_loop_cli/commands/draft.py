@@ -1,7 +1,9 @@
 """Have the chat model write posts on a topic, and show those that rank first."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
+from semantic_loop.loop import context_of
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import print_result
 from semantic_loop_cli.ranked import show_ranked
@@ -17,4 +19,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     with open_loop() as loop:
         drafts = loop.draft(arguments.topic, tribe=arguments.tribe, count=arguments.count)
-    print_result(arguments, Ranked(drafts=drafts), show_ranked)
+    print_result(arguments, Ranked(drafts=drafts), partial(show_ranked, context_of(loop).config))

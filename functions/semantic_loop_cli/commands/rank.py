@@ -4,9 +4,11 @@ The file is read as `seed` reads one: a draft on each line, or a table. Further 
 format or tags, count too."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from semantic_loop.imports.item_files import ItemReader
+from semantic_loop.loop import context_of
 from semantic_loop_cli.loops import open_loop
 from semantic_loop_cli.output import note, print_result
 from semantic_loop_cli.ranked import show_ranked
@@ -25,4 +27,4 @@ def run(arguments: Namespace) -> None:
     drafts = [{"content": i.content, "metadata": i.metadata} for i in reader.read(arguments.file)]
     with open_loop() as loop:
         ranked = Ranked(drafts=loop.rank(drafts, tribe=arguments.tribe))
-    print_result(arguments, ranked, show_ranked)
+    print_result(arguments, ranked, partial(show_ranked, context_of(loop).config))

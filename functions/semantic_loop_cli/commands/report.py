@@ -84,14 +84,16 @@ def _write_page(path: Path, page: str) -> None:
 def _show(overview: Overview) -> None:
     tribes = standings(overview)
     for question, answer in (
-        ("Winning", answers.winning(tribes)),
+        (answers.winning_title(tribes), answers.winning(tribes)),
         ("Over random", answers.earned(overview)),
         ("Last result", answers.arriving(overview)),
     ):
         say(f"{question:<13}{answer.headline} ({answer.label.lower()})", _COLOURS[answer.tone])
         say(f"{'':<13}{': '.join(filter(None, (answer.span, answer.detail)))}", "dim")
     if len(overview.trust) == 1:
-        say(f"{'Drafts':<13}{overview.trust[0].summary}")
+        (trust,) = overview.trust
+        whose = f"{brief(trust.tribe, _TEXT_WIDTH)}: " if len(tribes) > 1 else ""
+        say(f"{'Drafts':<13}{whose}{trust.summary}")
     if overview.warnings:
         count = len(overview.warnings)
         say(f"{'Warnings':<13}{count:,}, to read before you act on these figures", "bold yellow")
@@ -145,12 +147,16 @@ def _show_items(standing: Standing) -> None:
 
 
 def _show_tribes(tribes: list[Standing]) -> None:
+    def leader(standing: Standing) -> str | None:
+        text = brief(standing.leader.content, _TEXT_WIDTH) if standing.leader else None
+        return f"{text} ({standing.gone})" if standing.gone else text
+
     print_table(
         ["Tribe", "Leader", "Verdict", ">Chance best", ">Results"],
         [
             (
                 brief(each.tribe, _TEXT_WIDTH),
-                each.leader and brief(each.leader.content, _TEXT_WIDTH),
+                leader(each),
                 each.verdict,
                 each.leader and chance(each.leader.p_best),
                 f"{each.results:,}",

@@ -7,7 +7,7 @@ from semantic_loop_cli.output import counted, print_result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="OUTCOME_ID", help="as `ingest` printed it")
+    parser.add_argument("id", metavar="OUTCOME_ID", help="as `ingest` or `link` printed it")
 
 
 def run(arguments: Namespace) -> None:

@@ -27,6 +27,10 @@ class Answer:
     """The time that its figures cover. Empty if the detail says."""
 
 
+def winning_title(standings: Sequence[Standing]) -> str:
+    return "Did best" if len(standings) == 1 and standings[0].gone else "Winning"
+
+
 def winning(standings: Sequence[Standing]) -> Answer:
     if not standings:
         return Answer("No items", "Nothing yet", "Add some ways to say a thing, to begin.")
@@ -43,7 +47,11 @@ def winning(standings: Sequence[Standing]) -> Answer:
         tone: Tone = "warning" if only.held else "plain"
         return Answer(only.verdict, "Nothing yet", only.certainty, tone)
     headline = brief(only.leader.content, 90, Siblings(item.content for item in only.items[:50]))
-    return Answer(only.verdict, headline, only.certainty, "good" if only.decided else "plain")
+    detail = only.certainty
+    if only.gone:
+        why = "has had its one use" if only.gone == "spent" else "has ended"
+        detail += f" It {why}, so it will not be offered again."
+    return Answer(only.verdict, headline, detail, "good" if only.decided else "plain")
 
 
 def earned(overview: Overview) -> Answer:

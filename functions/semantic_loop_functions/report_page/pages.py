@@ -29,6 +29,7 @@ def report_values(overview: Overview) -> dict[str, object]:
         "sizes": read | Counter(overview.sizes if isinstance(overview, Excerpt) else {}),
         "standings": tribes,
         "preferences": preferences(overview.segments, tribes),
+        "winning_title": answers.winning_title(tribes),
         "winning": answers.winning(tribes),
         "earned": answers.earned(overview),
         "arriving": answers.arriving(overview),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from semantic_loop.models.lives import FOR_GOOD, Absence
 from semantic_loop.models.metrics import Objective
 from semantic_loop.reports.models.overview import Excerpt, Overview
 from semantic_loop.reports.models.report import ItemReport
@@ -30,6 +31,11 @@ class Standing:
     def leader(self) -> ItemReport | None:
         first = self.items[0]
         return first if first.attempts and not first.guardrail else None
+
+    @property
+    def gone(self) -> Absence | None:
+        """Why its leader will never be offered again, if so."""
+        return self.leader.absence if self.leader and self.leader.absence in FOR_GOOD else None
 
     @property
     def decided(self) -> bool:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from semantic_loop.models.config import LoopConfig
+from semantic_loop.models.drafts import RankedDraft
 from semantic_loop.models.metrics import Objective
 from semantic_loop.reports.models.report import ItemReport
 from semantic_loop_functions.report_page.figures import amount, brief, counted, signed
@@ -74,6 +76,11 @@ class Unit:
     @property
     def _counts_acts(self) -> bool:
         return self.aim == "engagement" or self.aim in _ACTS
+
+
+def draft_unit(draft: RankedDraft, config: LoopConfig) -> Unit:
+    objective = config.for_tribe(draft.trust.tribe).objective
+    return Unit(objective, draft.measure or "score", None, abs(draft.rate or 0))
 
 
 def plain_counts(item: ItemReport) -> Iterator[str]:

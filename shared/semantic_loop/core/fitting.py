@@ -3,8 +3,8 @@
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from semantic_loop.core.context import Context
 from semantic_loop.core.jobs import Run
@@ -23,6 +23,8 @@ _PAGE = 500
 _WHILE_WAITING = 3000  # The items that are learned from while a caller waits.
 _FITTED = "fitted"
 _READINGS, _ITEMS_READ = 4000, 200  # What the curves of maturity are fitted to, at most.
+
+_Counts: TypeAlias = Mapping[str, tuple[int, int]]  # By tribe, its items and their revisions.
 
 
 def prior_log_means(context: Context, items: Sequence[SemanticItem]) -> list[float]:
@@ -43,8 +45,8 @@ def fit(context: Context, run: Run) -> None:
         return  # They would be read as no evidence, and good models replaced by blank ones.
     place = run.cursor["fit"] = dict(run.cursor.get("fit", {}))
     if "appraised" not in place:
-        (items, revisions), now = context.store.count_revisions(), context.now().timestamp()
-        settings = _fingerprint(context)
+        counts, now = context.store.count_revisions(), context.now().timestamp()
+        (items, revisions), settings = _totals(counts), _fingerprint(context)
         if place.get("settings") == settings and not is_worth_refitting(
             items, revisions, place["revisions"], overdue=now - place["at"] > DAY
         ):
@@ -57,7 +59,7 @@ def fit(context: Context, run: Run) -> None:
             return
         place.pop("hurried", None)
         models, run.counts["items_learned_from"] = _train(context, tried)
-        context.store.put_models(models | {_FITTED: {"settings": settings, "revisions": revisions}})
+        context.store.put_models(models | {_FITTED: _stamp(settings, counts)})
         place.update(settings=settings, revisions=revisions, at=now, appraised="")
     for page in _pages(context, run, after=place["appraised"], vectors=True):
         _update_features(context, [candidate.item for candidate in page])
@@ -65,6 +67,16 @@ def fit(context: Context, run: Run) -> None:
         run.checkpoint()
     if not run.cut_short:
         del place["appraised"]
+
+
+def _totals(counts: _Counts) -> tuple[int, int]:
+    return sum(items for items, _ in counts.values()), sum(total for _, total in counts.values())
+
+
+def _stamp(settings: str, counts: _Counts) -> dict[str, Any]:
+    """What a fit was made from."""
+    by_tribe = {tribe: revisions for tribe, (_, revisions) in counts.items()}
+    return {"settings": settings, "revisions": sum(by_tribe.values()), "by_tribe": by_tribe}
 
 
 def _pages(
@@ -98,20 +110,25 @@ def _survey(context: Context, run: Run) -> list[Candidate]:
 
 
 def current_models(context: Context, tribe: str, names: Sequence[str]) -> Models:
-    """The tribe's stored models; or, where `learn` is far behind or has yet to meet the tribe's
-    results, as it would fit them now."""
+    """The tribe's stored models; or, where `learn` is far behind on the loop or on this tribe, as
+    it would fit them now."""
     context = context.unconfined
-    (items, revisions), settings = context.store.count_revisions(), _fingerprint(context)
-    stamp = {"settings": settings, "revisions": revisions, "tribe": tribe}
+    counts, settings = context.store.count_revisions(), _fingerprint(context)
+    stamp = _stamp(settings, counts) | {"tribe": tribe}
     name = _model_name(context, tribe)
     cache_key = f"{_FITTED}:{name}"
     for models in (context.store.get_models([_FITTED, *names]), context.cache.get(cache_key, {})):
         then = models.get(_FITTED, {})
         if then.get("settings") != settings or is_worth_refitting(
-            items, revisions, then["revisions"]
+            *_totals(counts), then["revisions"]
         ):
             continue
-        if then == stamp or models.keys() >= {*names} or not any(_tried(context, tribe)):
+        if models.keys() >= {*names}:
+            fitted_at = then.get("by_tribe", {}).get(tribe, 0)
+            is_behind = is_worth_refitting(*counts.get(tribe, (0, 0)), fitted_at)
+        else:
+            is_behind = then != stamp and any(_tried(context, tribe))
+        if not is_behind:
             return models
     sharing = (c for c in _tried(context, None) if _model_name(context, c.item.tribe) == name)
     latest = heapq.nlargest(

@@ -29,7 +29,13 @@ from semantic_loop.imports.renumbering import renumbered
 from semantic_loop.imports.rules.metadata import Descriptions
 from semantic_loop.imports.rules.numbers import UnreadableError
 from semantic_loop.imports.rules.reading import read_export
-from semantic_loop.imports.rules.totals import is_unchanged, kept_counts, reading_of, reading_time
+from semantic_loop.imports.rules.totals import (
+    after_move,
+    is_unchanged,
+    kept_counts,
+    reading_of,
+    reading_time,
+)
 from semantic_loop.models.ingestion import IngestSnapshot
 from semantic_loop.models.items import ItemInput
 from semantic_loop.models.outcomes import OutcomeInput, Post
@@ -164,6 +170,8 @@ class _Import:
             reading_of(post, link, self._export) for post, link in zip(posts, links, strict=True)
         ]
         stored = self._context.store.read_snapshot(readings)
+        if (renamed := [after_move(reading, stored) for reading in readings]) != readings:
+            readings, stored = renamed, self._context.store.read_snapshot(renamed)
         deleted = self._context.store.find_deleted(
             [post.item_id for post in posts], [(post.platform, post.post_id) for post in posts]
         )

@@ -6,7 +6,7 @@ from semantic_loop import drafts
 from semantic_loop.models.drafts import RankedDraft, RankRequest
 from semantic_loop_functions.console.downloads import csv_file
 from semantic_loop_functions.console.visits import Screen, Visit
-from semantic_loop_functions.report_page.units import Unit
+from semantic_loop_functions.report_page.units import draft_unit
 
 
 def show(visit: Visit) -> Screen:
@@ -15,9 +15,7 @@ def show(visit: Visit) -> Screen:
 
 def rank(visit: Visit) -> Screen:
     ranked = _ranked(visit)
-    best = ranked[0]
-    objective = visit.context.config.for_tribe(best.trust.tribe).objective
-    unit = Unit(objective, best.measure or "score", None, abs(best.rate or 0))
+    unit = draft_unit(ranked[0], visit.context.config)
     return Screen("drafts.html", {"ranked": ranked, "unit": unit})
 
 

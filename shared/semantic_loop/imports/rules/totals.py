@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from semantic_loop.core.rules.engagement import exposures
 from semantic_loop.imports.models import STAND_IN, Export, ExportedPost, is_imported
+from semantic_loop.models.ingestion import IngestSnapshot
 from semantic_loop.models.metrics import EngagementMetrics
 from semantic_loop.models.outcomes import OutcomeInput, OutcomeSignal, Post
 from semantic_loop.platforms.models import Reading
@@ -25,7 +26,7 @@ def reading_of(
     facts = f"{known_as.platform} {known_as.post_id} {day} {export.as_of} {sorted(totals.items())}"
     return OutcomeInput.parse(
         {
-            "id": STAND_IN + hashlib.sha256(facts.encode()).hexdigest()[:32],
+            "id": _reading_id(facts),
             "platform": known_as.platform,
             "post_id": known_as.post_id,
             "metrics": _NO_METRICS.replace(**totals),  # They were checked as they were read.
@@ -34,6 +35,19 @@ def reading_of(
             "item_id": None if link or not post.encoded_text else post.item_id,
         }
     )
+
+
+def after_move(reading: OutcomeInput, stored: IngestSnapshot) -> OutcomeInput:
+    """Totals that were retracted under a wrong link take a new id, to count under the right one."""
+    known = stored.known.get(reading.id or "")
+    link = stored.posts.get((reading.platform, reading.post_id or ""))
+    if not (known and link) or known.outcome.item_id == link.item_id:
+        return reading
+    return reading.replace(id=_reading_id(f"{reading.id} {link.item_id}"))
+
+
+def _reading_id(facts: str) -> str:
+    return STAND_IN + hashlib.sha256(facts.encode()).hexdigest()[:32]
 
 
 def growth(before: Mapping[str, float], after: Mapping[str, float]) -> int:

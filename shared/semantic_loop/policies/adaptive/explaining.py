@@ -42,7 +42,7 @@ class Explainer:
             probability=min(1.0, chance),
             arm=arm,
             explanation=Explanation(
-                reason=self._reason(at, arm, leads=leads, by_lot=by_lot, first=first)
+                reason=self._reason(at, others, arm, leads=leads, by_lot=by_lot, first=first)
                 + self._guardrails(at),
                 chosen=self._estimate(at),
                 runner_up=self._estimate(others[0]) if others else None,
@@ -50,7 +50,9 @@ class Explainer:
             ),
         )
 
-    def _reason(self, at: int, arm: Arm | None, *, leads: bool, by_lot: bool, first: bool) -> str:
+    def _reason(
+        self, at: int, others: list[int], arm: Arm | None, *, leads: bool, by_lot: bool, first: bool
+    ) -> str:
         if arm == "holdout":
             return HELD_OUT
         if len(self._candidates) == 1:
@@ -58,14 +60,22 @@ class Explainer:
         if by_lot:
             return "It was drawn at random, so that every item keeps a chance."
         if not any(candidate.aggregate.attempts for candidate in self._candidates):
-            return (
-                f"None of the {len(self._candidates):,} items has a result yet, so any may be best."
-            )
+            untried = f"None of the {len(self._candidates):,} items has a result yet"
+            return f"{untried}, {self._by_priors(at, others, first=first)}."
         if not self._candidates[at].aggregate.attempts:
             return "It is untried, and may well prove the best."
         if leads:
             return f"It has the best estimate{'' if first else ' of those still left'}."
         return "It trails, but is uncertain enough that another try is worth the cost."
+
+    def _by_priors(self, at: int, others: list[int], *, first: bool) -> str:
+        chosen, rivals = self._candidates[at], [self._candidates[other].prior for other in others]
+        if all(prior == chosen.prior for prior in rivals):
+            return "so any may be best"
+        if chosen.prior < max(rivals):
+            return "and it is worth a try, though past results favour another"
+        what = "its wording" if chosen.head_start is None else "its parent"
+        return f"but past results favour {what}{'' if first else ' among those still left'}"
 
     def _guardrails(self, at: int) -> str:
         if at in self._held:

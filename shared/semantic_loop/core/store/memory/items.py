@@ -81,8 +81,9 @@ class MemoryItems(MemoryState):
                 row.terms = frozenset(derived.terms)
 
     @atomic
-    def count_revisions(self) -> tuple[int, int]:
-        return len(self._items), sum(row.revision for row in self._items.values())
+    def count_revisions(self) -> dict[str, tuple[int, int]]:
+        tribes = {name: [row.revision for row in self._rows(name, None)] for name in self._tribes}
+        return {name: (len(each), sum(each)) for name, each in tribes.items() if each}
 
     @atomic
     def vector_spaces(self, tribes: Sequence[str] | None) -> dict[str, list[VectorSpace]]:

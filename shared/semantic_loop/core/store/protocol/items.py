@@ -70,8 +70,8 @@ class ItemStore(Protocol):
 
     def put_item_features(self, features: Sequence[ItemFeatures]) -> None: ...
 
-    def count_revisions(self) -> tuple[int, int]:
-        """How many items there are, and how many changes they and their summaries have had."""
+    def count_revisions(self) -> dict[str, tuple[int, int]]:
+        """By tribe: how many items, and how many changes they and their summaries have had."""
         ...
 
     def vector_spaces(self, tribes: Sequence[str] | None) -> dict[str, list[VectorSpace]]:

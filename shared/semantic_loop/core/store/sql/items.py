@@ -44,9 +44,9 @@ class SqlItems(Transport):
         rows = [dict(each) | {"appeal": each.prior_log_mean} for each in features]
         self._call("sl_appraise_items_v1", {"appraisals": rows})
 
-    def count_revisions(self) -> tuple[int, int]:
+    def count_revisions(self) -> dict[str, tuple[int, int]]:
         reply = self._call("sl_count_revisions_v1", {})
-        return reply["items"], reply["revisions"]
+        return {tribe: (items, revisions) for tribe, (items, revisions) in reply.items()}
 
     def vector_spaces(self, tribes: Sequence[str] | None) -> dict[str, list[VectorSpace]]:
         reply = self._call("sl_list_vector_spaces_v1", {"tribes": tribes})
