@@ -224,3 +224,20 @@ def test_drafting_needs_a_chat_model_that_writes_something():
         create_loop().draft("pricing")
     with pytest.raises(UnavailableError, match="no usable draft"):
         create_loop(chat=Writer("")).draft("pricing")
+
+
+def test_advice_that_the_account_already_follows_is_not_counted_twice():
+    """A word doubles the likes, and the latest 60 posts all have it."""
+    loop, luck = create_loop(objective={"likes": 1}, now=Clock()), np.random.default_rng(1)
+    for post in range(240):
+        word = "secret" if post >= 180 or post % 2 else "memo"
+        [item] = loop.seed([{"content": f"The {word} on {' '.join(luck.choice(WORDS, 4))}"}])
+        likes = round((200 if word == "secret" else 100) * luck.lognormal(0, 0.2))
+        published = START - timedelta(days=250 - post)
+        loop.ingest(item.id, "x", {"likes": likes}, post_id=item.id, published_at=published)
+
+    secret, memo = loop.rank(["The secret on team growth", "The memo on team growth"])
+
+    assert secret.rate == pytest.approx(200, rel=0.12)
+    assert secret.ratio == pytest.approx(1, abs=0.12)
+    assert memo.rate == pytest.approx(100, rel=0.2)

@@ -9,6 +9,7 @@ from semantic_loop.core.rules.attribution import (
     attribute,
     miscounting,
     misdating,
+    shrinking,
     taken_post,
     undated_time,
     unknown_item,
@@ -164,7 +165,8 @@ class _Batch:
         subject = CriticInput(item=candidate.item, aggregate_before=before, outcome=signal)
         entry, warning = score_outcome(context, subject, candidate.evidence)
         winner = rival.outcome if rival and rival.outcome.precedence > signal.precedence else signal
-        warnings = (warning, misdating(winner, self._rule.now), miscounting(signal))
+        shrunk = shrinking(signal, rival.outcome) if rival and winner is signal else None
+        warnings = (warning, misdating(winner, self._rule.now), miscounting(signal), shrunk)
         self._warnings[signal.id] = tuple(filter(None, warnings))
         if winner is not signal:
             return entry

@@ -21,6 +21,7 @@ from semantic_loop.models.outcomes import (
 from semantic_loop.models.picks import PickRecord
 
 _CLOCK_ERROR = timedelta(days=1)  # Enough for a wrong time zone.
+_LEAST_RECOUNT = 0.9  # Platforms take a few views back.
 
 
 def with_declared_metrics(given: OutcomeInput, own: Collection[str]) -> OutcomeInput:
@@ -118,6 +119,17 @@ def miscounting(outcome: OutcomeSignal) -> str | None:
         if 0 < seen < (count := getattr(outcome.metrics, name) or 0):
             return f"metrics: {count:g} {name} from {seen:g} views; retract it if that is a mistake"
     return None
+
+
+def shrinking(reading: OutcomeSignal, replaced: OutcomeSignal) -> str | None:
+    """A warning if a post's views fell, as when a day's own are sent for its running total."""
+    seen, before = exposures(reading.metrics), exposures(replaced.metrics)
+    if seen >= _LEAST_RECOUNT * before:
+        return None
+    return (
+        f"metrics: this replaces the post's {before:g} views with {seen:g}; send all of its running"
+        " totals each time, and retract this if it is a mistake"
+    )
 
 
 def unknown_item(item_id: str) -> NotFoundError:

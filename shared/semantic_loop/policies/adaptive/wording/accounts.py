@@ -4,6 +4,7 @@ import math
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from zlib import crc32
 
 import numpy as np
@@ -21,6 +22,7 @@ from semantic_loop.policies.adaptive.constants import (
     LEAST_SIMILARITY,
     LEAST_TESTED,
     LIBRARY,
+    NEIGHBOURS,
     PAIR_REACH,
     SIMILAR,
     SKETCH,
@@ -39,6 +41,8 @@ class Account(Model):
     posts: int = 0
     """How many of the text model's posts are this tribe's, of any kind."""
     typical: Typical | None = None
+    typical_effect: float = 0
+    """What the text model expects of its latest posts. `typical` already holds that much."""
     error_range: tuple[float, float] = (-Z90 * UNKNOWN_SD, Z90 * UNKNOWN_SD)
     """Between these lie nine in ten of the model's errors, in log rate."""
     trust: Trust = Field(default_factory=Trust)
@@ -84,7 +88,7 @@ def learn_wording(
     posts = Counter(by_id[item_id].item.tribe for item_id in examples.item_ids)
     for own in sorted(pools, key=len):  # Of a tribe's kinds, the one with the most posts stands.
         tribe = by_id[examples.item_ids[own[0]]].item.tribe
-        account = _account(examples, own, texts, predicted)
+        account = _account(examples, own, texts, model, predicted)
         accounts[ACCOUNT_MODEL + tribe] = account.replace(posts=posts[tribe])
         accounts[TRUST_MODEL + tribe] = account.trust.replace(tribe=tribe).summarised()
     return model, accounts
@@ -100,7 +104,9 @@ def _latest(examples: Examples) -> Flags:
     return held_out
 
 
-def _account(examples: Examples, own: Indices, texts: Sequence[Text], predicted: Floats) -> Account:
+def _account(
+    examples: Examples, own: Indices, texts: Sequence[Text], model: TextModel, predicted: Floats
+) -> Account:
     """From one pool's examples, at the places `own`."""
     own = own[np.argsort(examples.day[own], kind="stable")]
     log_ratio = examples.log_rate[own] - np.median(examples.log_rate[own])
@@ -115,6 +121,7 @@ def _account(examples: Examples, own: Indices, texts: Sequence[Text], predicted:
     sketches *= 127 / np.abs(sketches).max(axis=1, keepdims=True).clip(1e-9)
     account = Account(
         typical=examples.typical[examples.pool[own[0]]],
+        typical_effect=fmean(model.effects(text).total for text in latest[-2 * NEIGHBOURS - 1 :]),
         trust=_trust(log_ratio[tested], predicted[own][tested]).replace(posts=len(own)),
         item_ids=[examples.item_ids[at] for at in own[-LIBRARY:]],
         log_ratios=log_ratio[-LIBRARY:].round(3).tolist(),

@@ -30,15 +30,15 @@ def rank(
     ranked = []
     for index, (text, similar) in enumerate(zip(texts, account.similar(texts), strict=True)):
         effects = model.effects(text)
+        log_ratio = effects.total - account.typical_effect
         rate, low, high = (
-            typical and _shown(typical, effects.total + error)
-            for error in (0, *account.error_range)
+            typical and _shown(typical, log_ratio + error) for error in (0, *account.error_range)
         )
         ranked.append(
             RankedDraft(
                 index=index,
                 content=drafts[index].content,
-                ratio=math.exp(effects.total),
+                ratio=math.exp(log_ratio),
                 rate=rate,
                 low=low,
                 high=high,
