@@ -10,6 +10,11 @@ from semantic_loop.errors import UnavailableError, ValidationError
 from semantic_loop.models.picks import Choice, SelectRequest
 from semantic_loop.models.splits import Share, SplitRequest
 
+_UNHEARD = (
+    "items that were sent before have no result yet; if results are due, check that they arrive,"
+    " and that whatever receives them has the same `objective`"
+)
+
 
 def split(context: Context, request: SplitRequest) -> list[Share]:
     waves_left = None if request.remaining is None else request.remaining / request.people
@@ -37,4 +42,6 @@ def read_shares(
     if len({candidate.item.tribe for candidate in reading.pool.candidates}) > 1:
         raise ValidationError("tribe: name one, since a wave is of one audience")
     choices = reading.decide(lambda pool: reading.policy.share(pool, waves_left, reading.now))
+    if waves_left is not None and any(each.is_unheard for each in reading.pool.candidates):
+        reading.query.degraded = reading.query.degraded or _UNHEARD
     return reading, with_holdout(choices, reading.config.selection.holdout)

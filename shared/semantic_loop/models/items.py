@@ -111,6 +111,11 @@ class Candidate(Model):
         return self.prior_log_mean if self.head_start is None else self.head_start
 
     @property
+    def is_unheard(self) -> bool:
+        """Whether it was picked lately, and has never had a result."""
+        return bool(self.pending) and not self.aggregate.attempts
+
+    @property
     def last_heard(self) -> datetime:
         return self.aggregate.last_outcome_at or self.item.created_at
 

@@ -43,6 +43,21 @@ def test_feedback_that_cannot_teach_gets_one_warning_with_the_cure(feedback, pro
     assert cure in warning
 
 
+@pytest.mark.parametrize(("early_views", "is_named"), [(5000, True), (100, False)])
+def test_views_from_before_the_goal_was_reported_are_named(early_views, is_named):
+    loop, clock = seeded(objective={"conversions": 1})
+    for day in ([{"impressions": early_views}], [{"impressions": 1000}, {"conversions": 20}]):
+        pick = loop.select()
+        for metrics in day:
+            loop.ingest(None, "web", metrics, pick_id=pick.id)
+        clock.advance(days=1)
+
+    warnings = loop.report().warnings
+
+    assert len(warnings) == is_named
+    assert all("first 5,000 views" in each and "new tribe" in each for each in warnings)
+
+
 def test_more_clicks_than_views_in_all_are_named():
     loop, _ = seeded()
     repeat(loop, "a", 20, impressions=1)

@@ -49,13 +49,13 @@ def attribute(
     item_id = owner(given.item_id, pick) or (post.item_id if post else None)
     if item_id is None:
         raise NotFoundError(f"post_id: {given.post_id!r} is not linked; link it, or give item_id")
-    if post and not answers_to(post.item_id, item_id):
-        raise taken_post(post.post_id)
     if pick and pick.size and post and post.pick_id not in (None, pick.id):
         raise ConflictError(
             f"post_id: {post.post_id!r} is of another pick, whose totals these would replace;"
             " give each share its own, such as its pick's id"
         )
+    if post and not answers_to(post.item_id, item_id):
+        raise taken_post(post.post_id)
 
     published_at, pick_size = given.published_at, pick.size if pick else None
     if post and post.dated:

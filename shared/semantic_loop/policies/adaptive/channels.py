@@ -75,6 +75,12 @@ class Channel:
     def name(self) -> str:
         return f"{self.measure}|{self.platform}"
 
+    @property
+    def acts(self) -> float:
+        """How many independent acts its reward is worth."""
+        variance = self.total(VARIANCE)
+        return self.total(REWARD) ** 2 / variance if variance > 0 else 0
+
     def total(self, column: int) -> float:
         return sum([sums[column] for sums in self.groups.values()])
 
@@ -229,7 +235,7 @@ def _add_unanswered(
         if total(picks["silent"], WEIGHT) <= max(RARE_COUNT, RARE_SHARE * sum(weights)):
             # A rare silence is more likely a post that was never made, or is yet to be read.
             # It weighs as much as one act that failed to come.
-            share /= max(1, _acts(channel) / (weight or 1))
+            share /= max(1, channel.acts / (weight or 1))
         # Where people complain, silence lies halfway between a complaint and thanks.
         score = 0.0
         if channel.platform == SIGNALS_PLATFORM and channel.total(REWARD) < 0.999 * weight:
@@ -247,12 +253,6 @@ def _add_unanswered(
         for key, missing in early.items():
             if missing and key not in channel.maturity:
                 _set_maturity(channel, key, 1 - missing / channel.groups[key][EXPOSURE])
-
-
-def _acts(channel: Channel) -> float:
-    """How many independent acts its reward is worth."""
-    variance = channel.total(VARIANCE)
-    return channel.total(REWARD) ** 2 / variance if variance > 0 else 0
 
 
 def _shares_waited(picks: Kinds, answers: list[Row], answered: float, today: float) -> list[float]:

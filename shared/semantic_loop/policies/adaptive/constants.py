@@ -54,6 +54,7 @@ LEAST_HEADROOM = 0.05  # Tuned: a rate at its ceiling keeps this share of its va
 # Outliers
 
 LEAST_TO_JUDGE = 5  # Chosen: with fewer results, none is called an outlier.
+NOT_BY_CHANCE = 1e-9  # Chosen: a run of views with no act that is less likely was not measured.
 RARE_SHARE, RARE_COUNT = 0.03, 2  # Chosen: a class of results is rare up to the larger of these.
 OUTLIER_RATIO = 5  # Chosen: a rare result this many times what was expected is capped.
 REPORTED_RATIO = 20  # Chosen: and at this many times, the report says so.

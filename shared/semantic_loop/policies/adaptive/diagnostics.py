@@ -4,18 +4,31 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from semantic_loop.core.rules.cells import cell_of
+from semantic_loop.core.rules.cells import DAY, cell_of
 from semantic_loop.core.rules.engagement import INTERACTION_WEIGHTS
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Candidate
 from semantic_loop.models.outcomes import SIGNALS_PLATFORM
 from semantic_loop.policies.adaptive.basis import OTHER_BASIS, has_other_basis, weights_of
 from semantic_loop.policies.adaptive.channels import Channel, channels_of
-from semantic_loop.policies.adaptive.constants import FEW_ACTS, LEAST_TO_JUDGE, MAX_PLATFORMS
+from semantic_loop.policies.adaptive.constants import (
+    FEW_ACTS,
+    LEAST_TO_JUDGE,
+    MAX_PLATFORMS,
+    NOT_BY_CHANCE,
+)
 from semantic_loop.policies.adaptive.evidence import OTHER_PLATFORMS, totals_of
 from semantic_loop.policies.adaptive.guardrails import breaches
 from semantic_loop.policies.adaptive.rewards import EXPOSURES
-from semantic_loop.policies.adaptive.rows import EXPOSURE, OUTCOMES, REWARD, SQUARES, WEIGHT
+from semantic_loop.policies.adaptive.rows import (
+    EXPOSURE,
+    OUTCOMES,
+    REWARD,
+    SQUARES,
+    WEIGHT,
+    read_rows,
+)
+from semantic_loop.policies.adaptive.share_views import lacking, repeated
 
 _EXCERPT = 60
 _OF_A_VIEW = ("clicks", "opens", "conversions")
@@ -31,6 +44,8 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
     reported = {name for own in totals for name in own}
     yield from (f"{tribe}, {problem}" for problem in _cannot_teach(channels, reported, config))
     yield from (f"{tribe}, {problem}" for problem in _misreported_shares(pool, channels))
+    yield from (f"{tribe}, {problem}" for problem in _counted_late(channels))
+    yield from _miscounted_views(pool, config, now)
     for candidate, own in zip(pool, totals, strict=True):
         yield from _impossible(candidate, own, channels)
     for outlier in (each for channel in channels for each in channel.outliers):
@@ -101,6 +116,41 @@ def _misreported_shares(pool: Sequence[Candidate], channels: list[Channel]) -> I
             yield (
                 f"shares on {channel.platform} report no views, so one that nobody has acted on"
                 " looks untried; report deliveries, or send it a count of zero"
+            )
+
+
+def _counted_late(channels: list[Channel]) -> Iterator[str]:
+    """Views from before an act was first reported look like views on which nobody acted."""
+    for channel in channels:
+        groups = [(key[1][1], channel.groups[key]) for key in channel.sum_only]
+        first = min((start for start, sums in groups if sums[REWARD]), default=0)
+        before = sum(sums[EXPOSURE] for start, sums in groups if start < first)
+        if not before:
+            continue
+        chance = (1 - before / sum(sums[EXPOSURE] for _, sums in groups)) ** channel.acts
+        if chance < NOT_BY_CHANCE:
+            yield (
+                f"nobody acted on the first {before:,.0f} views on {channel.platform}, as if the"
+                " objective's metrics were not yet reported; those views count against their items,"
+                " so the ranking may be wrong; seed the texts in a new tribe, and test there"
+            )
+
+
+def _miscounted_views(
+    pool: Sequence[Candidate], config: LoopConfig, now: datetime
+) -> Iterator[str]:
+    for platform, kinds in read_rows([c.evidence for c in pool], config, now).items():
+        if repeated(kinds):
+            yield (
+                f"in {pool[0].item.tribe!r}, shares' counts on {platform} add up to far more views"
+                " than people; if they are running totals, retract them and send them with a"
+                " `post_id`"
+            )
+        for place in lacking(kinds, now.timestamp() / DAY):
+            yield (
+                f"{_named(pool[place])} has fewer views for its people on {platform} than the other"
+                " items, so its rate may be too high; if deliveries went unreported, send them as"
+                " `impressions` for the shares that lack them in the history"
             )
 
 

@@ -24,6 +24,8 @@ from semantic_loop.policies.adaptive.rewards import Reward, is_amount, reward_of
 OTHER_PLATFORMS = "other"
 OF_SPLIT = 1
 """The class of size of a "pick" cell whose exposures are a split's people."""
+OF_COUNTED_SPLIT = 2
+"""The same, for a share whose counts bring their own views. It serves only to check those."""
 
 _METRICS_PER_CELL = len(Sums._fields) - 1
 
@@ -58,7 +60,8 @@ def evidence_of(
     is_drawn = outcome.pick_size is not None and most <= (outcome.pick_size or most)
     is_sum_of_acts = is_drawn and not counts.get("revenue")
     # A single view's totals are sent when they change, so their age says nothing of maturity.
-    is_aged = outcome.post_id and outcome.published_at and kind != "score" and reward.exposure != 1
+    is_one_view = reward.exposure == 1 and not outcome.pick_size
+    is_aged = outcome.post_id and outcome.published_at and kind != "score" and not is_one_view
     cell = cell._replace(kind=kind, name=_platform(outcome.platform, so_far))
     main = cell._replace(
         size=0 if is_drawn else int(math.log(size, SIZE_STEP)),
@@ -78,9 +81,10 @@ def evidence_of(
         delayed=age * (exposure if is_aged else abs(reward.amount)),
     )
     evidence: Evidence = {main.key: (1, *(weight * term for term in unweighted[1:]))}
-    if kind == "acts" and (people := outcome.pick_size):
+    if (people := outcome.pick_size) and kind in ("acts", "rate") and not outcome.post_id:
         reached = Sums(1, 1, people, squared_exposure=people, dated=people * day)
-        evidence[cell._replace(kind="pick", size=OF_SPLIT).key] = reached
+        size_class = OF_SPLIT if kind == "acts" else OF_COUNTED_SPLIT
+        evidence[cell._replace(kind="pick", size=size_class).key] = reached
     elif kind == "acts" and outcome.pick_size is None:  # A page's acts always bring their views.
         evidence[cell._replace(kind="pick").key] = one_pick
     counts.pop("avg_watch_seconds", None)

@@ -18,7 +18,7 @@ from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Candidate, Evidence
 from semantic_loop.policies.adaptive.constants import BREACH_GROWTH, LEAST_BREACH, USUAL_DELAY
 from semantic_loop.policies.adaptive.evidence import OF_SPLIT, totals_of
-from semantic_loop.policies.adaptive.rows import EXPOSURE, OUTCOMES, REWARD, VARIANCE
+from semantic_loop.policies.adaptive.rows import DELAYED, EXPOSURE, OUTCOMES, REWARD, VARIANCE
 
 _VIEWED = {"rate", "views"}
 _BY_THE_ATTEMPT = {"pick", "loose", "count", "score"}
@@ -113,7 +113,8 @@ def _counts_by_period(
 def _exposures(evidence: Evidence, today: int, *, settled: bool) -> dict[int, float]:
     """By the start of each period: views, or if the item has none, attempts.
 
-    Open picks and fresh views may yet bring what a minimum asks for, so they are not `settled`.
+    Open picks, fresh views and young totals may yet bring what a minimum asks for, so they are not
+    `settled`.
     """
     views, unanswered = defaultdict[int, float](float), defaultdict[int, float](float)
     attempts = defaultdict[int, Counter[tuple[bool, str]]](Counter)
@@ -124,6 +125,9 @@ def _exposures(evidence: Evidence, today: int, *, settled: bool) -> dict[int, fl
         start = period_of(cell.merges, cell.start, today)[1]
         if cell.kind == "views" and settled:
             age = max(0, today - start) * PERIOD / DAY
+            views[start] -= sums[EXPOSURE] * math.expm1(-age / USUAL_DELAY)
+        elif cell.kind == "rate" and settled and cell.age > 1 and sums[EXPOSURE] > 0:
+            age = sums[DELAYED] / sums[EXPOSURE]
             views[start] -= sums[EXPOSURE] * math.expm1(-age / USUAL_DELAY)
         elif cell.kind in _VIEWED:
             views[start] += sums[EXPOSURE]

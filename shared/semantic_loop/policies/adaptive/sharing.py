@@ -11,7 +11,6 @@ from datetime import datetime
 import numpy as np
 
 from semantic_loop.models.config import LoopConfig
-from semantic_loop.models.items import Candidate
 from semantic_loop.models.picks import Decision, Pool
 from semantic_loop.policies.adaptive.arrays import Floats
 from semantic_loop.policies.adaptive.beliefs import ItemBelief
@@ -28,9 +27,9 @@ def share(config: LoopConfig, pool: Pool, waves_left: float | None, now: datetim
     places = sorted(found.open_to, key=lambda at: -found.belief.items[at].ratio)
     if waves_left == 0:  # Nothing that it teaches could be used.
         # An item that was sent and brought no word is no leader, if others did.
-        places.sort(key=lambda at: _is_unheard(found.candidates[at]))
+        places.sort(key=lambda at: found.candidates[at].is_unheard)
         ranks = [
-            (_is_unheard(found.candidates[at]), round(math.log(found.belief.items[at].ratio), 9))
+            (found.candidates[at].is_unheard, round(math.log(found.belief.items[at].ratio), 9))
             for at in places
         ]
         odds = np.array([rank == ranks[0] for rank in ranks], dtype=float)
@@ -54,10 +53,6 @@ def share(config: LoopConfig, pool: Pool, waves_left: float | None, now: datetim
         for rank, at in enumerate(places)
     ]
     return Decision(choices, found.checkpoint)
-
-
-def _is_unheard(candidate: Candidate) -> bool:
-    return bool(candidate.pending) and not candidate.aggregate.attempts
 
 
 def _log_chances_of_best(items: Sequence[ItemBelief], exploration: float) -> Floats:
