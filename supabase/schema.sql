@@ -2173,6 +2173,7 @@ create index sl_pick_contexts_by_tribe on sl_pick_contexts (tribe, created_at, s
 create index sl_pick_contexts_by_message on sl_pick_contexts (created_at) where message is not null;
 
 -- What a pick has earned under the objective, on all platforms. No row if it has no result.
+-- Its signals are on another scale, and stand only while it has earned nothing else.
 create function sl_pick_reward(p_pick_id text)
 returns table (exposure double precision, reward double precision, source text)
 language sql stable rows 1 set search_path = public, pg_temp as $$
@@ -2180,10 +2181,13 @@ language sql stable rows 1 set search_path = public, pg_temp as $$
                   nullif(sum((value->2)::float8) filter (where kind = 'score'), 0), 1),
          sum((value->3)::float8),
          case when bool_and(kind = 'silent') then 'silence'
-              when bool_or(o.platform = 'signals') then 'signals' else 'metrics' end
-  from semantic_outcomes o, jsonb_each(o.evidence), split_part(key, '|', 2) kind
-  where o.pick_id = p_pick_id and o.status = 'counted'
-    and kind in ('rate', 'views', 'acts', 'loose', 'count', 'score', 'silent')
+              when bool_or(platform = 'signals') then 'signals' else 'metrics' end
+  from (select o.platform, kind, value,
+               bool_or(o.platform <> 'signals' and (value->3)::float8 <> 0) over () as has_earned
+        from semantic_outcomes o, jsonb_each(o.evidence), split_part(key, '|', 2) kind
+        where o.pick_id = p_pick_id and o.status = 'counted'
+          and kind in ('rate', 'views', 'acts', 'loose', 'count', 'score', 'silent')) cells
+  where not (has_earned and platform = 'signals')
   having count(*) > 0
 $$;
 

@@ -213,7 +213,8 @@ def test_each_pick_counts_once_as_its_answer_or_else_as_a_silence(storm):
         traffic[item_id] += picks
 
     assert sorted(pick_id for pick_id, _ in counted) == single
-    assert sum(s[0] for key, s in cells if undated(key)[1] in ("pick", "silent")) == len(counted)
+    once = [(undated(key)[1], sums[0]) for key, sums in cells if key.endswith("|")]
+    assert sum(count for kind, count in once if kind in ("pick", "silent")) == len(counted)
     assert not storm.open_picks
     assert {row.status for row in storm.log if row.platform == "mail"} == {"counted"}
     assert traffic == people

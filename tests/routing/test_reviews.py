@@ -147,3 +147,12 @@ def test_messages_that_share_only_function_words_are_not_one_gap():
     for message in ("¿Cuál es el precio de la piscina?", "¿Cuál es el nombre de la tienda?"):
         loop.route(message)
     assert len(loop.content_gaps()) == 2
+
+
+def test_a_bare_reply_in_a_conversation_is_no_content_gap():
+    loop = desk(routing={"scorer": "keyword"})
+    assert loop.route(ROUTES[0]["examples"][0], subject="chat").chosen
+    for message in ("yes", "ok", "join the gym"):
+        assert loop.route(message, subject="chat").verdict == "unmatched"
+
+    assert [gap.count for gap in loop.content_gaps()] == [1]

@@ -17,6 +17,7 @@ from semantic_loop.routing.models.routes import NO_ROUTE, RouteRequest
 from semantic_loop.routing.protocols import consult, verdict_policy
 from semantic_loop.routing.reviews import keep_unmatched
 from semantic_loop.routing.rules.corrections import message_id
+from semantic_loop.routing.rules.follow_ups import is_bare_reply
 from semantic_loop.routing.rules.verdict import (
     by_correction,
     by_rule,
@@ -107,7 +108,8 @@ def _remember(
     try:
         if subject and held:
             context.store.hold_route(subject, held, context.now(), replacing)
-        if is_gap and decision.decided_by != "rule" and not message.degraded:
+        is_reply = is_gap and held and is_bare_reply(message.text)  # It needs no new route.
+        if is_gap and not is_reply and decision.decided_by != "rule" and not message.degraded:
             keep_unmatched(context, message)
     except ReadOnlyError as error:
         message.report(f"the decision was not stored: {error}")

@@ -17,8 +17,8 @@ WINDOW = {"reward_window_hours": 1}
 
 
 def held(loop, kind, item="a"):
-    """How many outcomes the item's cells of this kind hold."""
-    found = cells(loop, item).items()
+    """How many outcomes the item's cells of this kind hold. A pick's are those for any platform."""
+    found = [(at, term) for at, term in cells(loop, item).items() if at[1].endswith("|")]
     return sum(term for (_, key, place), term in found if f"|{kind}|" in key and not place)
 
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from semantic_loop.core.rules.cells import BOOKKEEPING, DAY, cell_of
 from semantic_loop.models.items import Candidate
 from semantic_loop.policies.adaptive.constants import STALE_SHARE, STALE_SHIFT, STALE_SURPRISE
+from semantic_loop.policies.adaptive.evidence import ANY_PLATFORM
 from semantic_loop.policies.adaptive.rows import EXPOSURE, REWARD
 
 
@@ -81,7 +82,8 @@ def sums_of(candidate: Candidate) -> tuple[float, float]:
 
 @lru_cache(maxsize=16_384)
 def _is_result(key: str) -> bool:
-    return cell_of(key).kind not in BOOKKEEPING
+    cell = cell_of(key)
+    return cell.kind not in BOOKKEEPING and (cell.kind, cell.name) != ("pick", ANY_PLATFORM)
 
 
 def _still_holds(item: ItemBelief, candidate: Candidate) -> bool:

@@ -27,6 +27,7 @@ from semantic_loop.policies.adaptive.constants import (
 from semantic_loop.policies.adaptive.evidence import OF_SPLIT
 from semantic_loop.policies.adaptive.maturity import event_maturity, mean_delay, reading_maturity
 from semantic_loop.policies.adaptive.outliers import Outlier, cap_outliers
+from semantic_loop.policies.adaptive.overlaps import join_platforms
 from semantic_loop.policies.adaptive.priors import Curve
 from semantic_loop.policies.adaptive.rows import (
     DATED,
@@ -81,6 +82,10 @@ class Channel:
         variance = self.total(VARIANCE)
         return self.total(REWARD) ** 2 / variance if variance > 0 else 0
 
+    @property
+    def is_blank(self) -> bool:
+        return self.measure == "count" and not (self.loss or self.total(REWARD))
+
     def total(self, column: int) -> float:
         return sum([sums[column] for sums in self.groups.values()])
 
@@ -88,20 +93,21 @@ class Channel:
 def channels_of(
     evidence: Sequence[Evidence], config: LoopConfig, now: datetime, curves: Mapping[str, Curve]
 ) -> list[Channel]:
-    """The busiest first."""
+    """The busiest first; but counts that have earned nothing, such as a bare cost, come last."""
     platforms, today = read_rows(evidence, config, now), now.timestamp() / DAY
-    unanswered = platforms.pop("", None)
+    unanswered = platforms.pop("", defaultdict(list))
+    joined = join_platforms(platforms, unanswered)
     channels = [c for name in sorted(platforms) for c in _on_platform(name, platforms[name], today)]
     # Early counts are used only while there is nothing else.
     channels = [channel for channel in channels if channel.measure != "early"] or channels
     for channel in channels:
         channel.outcomes = channel.total(OUTCOMES)
         _mature_readings(channel, curves.get(channel.name))
-    channels.sort(key=lambda channel: -channel.outcomes)
-    if unanswered and (channels or unanswered["silent"]):
+    channels.sort(key=lambda channel: (channel.is_blank, -channel.outcomes))
+    if any(unanswered.values()) and (channels or unanswered["silent"]):
         channels = channels or [Channel("score", "", {}, [])]
         answers = [row for kinds in platforms.values() for rows in kinds.values() for row in rows]
-        _add_unanswered(channels, unanswered, answers, today)
+        _add_unanswered(channels, unanswered, answers, today, joined)
     return channels
 
 
@@ -219,7 +225,7 @@ def _mature_readings(channel: Channel, curve: Curve | None) -> None:
 
 
 def _add_unanswered(
-    channels: list[Channel], picks: Kinds, answers: list[Row], today: float
+    channels: list[Channel], picks: Kinds, answers: list[Row], today: float, joined: str | None
 ) -> None:
     """A silent pick is an ordinary post that earned nothing, wherever the pool's posts go.
 
@@ -232,7 +238,9 @@ def _add_unanswered(
         share, size = (
             (weight / sum(weights), channel.total(EXPOSURE) / weight) if weight else (1, 1)
         )
-        if total(picks["silent"], WEIGHT) <= max(RARE_COUNT, RARE_SHARE * sum(weights)):
+        if (channel.measure, channel.platform) == ("count", joined):
+            share = 1
+        elif total(picks["silent"], WEIGHT) <= max(RARE_COUNT, RARE_SHARE * sum(weights)):
             # A rare silence is more likely a post that was never made, or is yet to be read.
             # It weighs as much as one act that failed to come.
             share /= max(1, channel.acts / (weight or 1))

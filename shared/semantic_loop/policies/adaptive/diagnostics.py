@@ -65,9 +65,10 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
 
 def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfig) -> Iterator[str]:
     aims = set(weights_of(config.objective) or (*INTERACTION_WEIGHTS, "avg_watch_seconds"))
-    measured = [channel for channel in channels if channel.measure != "score"]
+    # Beside signals, a metric with no weight is there to be read.
+    teaching = [c for c in channels if c.measure != "score" or c.platform == SIGNALS_PLATFORM]
     sent = reported - {*EXPOSURES, *config.guardrails}
-    if sent and not reported & aims and not any(channel.total(REWARD) for channel in measured):
+    if sent and not reported & aims and not any(channel.total(REWARD) for channel in teaching):
         yield (
             f"results report {', '.join(sorted(sent))}, which the objective does not count; give"
             " them a weight in `objective`"

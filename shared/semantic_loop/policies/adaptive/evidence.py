@@ -4,11 +4,20 @@ import math
 from collections import defaultdict
 
 from semantic_loop.core.rules.batches import batches
-from semantic_loop.core.rules.cells import DAY, REWARDED, Cell, Kind, Sums, cell_of, period_at
+from semantic_loop.core.rules.cells import (
+    DAY,
+    FORMAT,
+    REWARDED,
+    Cell,
+    Kind,
+    Sums,
+    cell_of,
+    period_at,
+)
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Evidence
 from semantic_loop.models.metrics import AMOUNTS
-from semantic_loop.models.outcomes import OutcomeSignal
+from semantic_loop.models.outcomes import SIGNALS_PLATFORM, OutcomeSignal
 from semantic_loop.policies.adaptive.basis import cell_basis
 from semantic_loop.policies.adaptive.constants import (
     AGE_CLASSES,
@@ -22,6 +31,8 @@ from semantic_loop.policies.adaptive.constants import (
 from semantic_loop.policies.adaptive.rewards import Reward, is_amount, reward_of
 
 OTHER_PLATFORMS = "other"
+ANY_PLATFORM = ""
+"""The name of a "pick" cell that counts each pick once, on however many platforms it is heard."""
 OF_SPLIT = 1
 """The class of size of a "pick" cell whose exposures are a split's people."""
 OF_COUNTED_SPLIT = 2
@@ -87,6 +98,9 @@ def evidence_of(
         evidence[cell._replace(kind="pick", size=size_class).key] = reached
     elif kind == "acts" and outcome.pick_size is None:  # A page's acts always bring their views.
         evidence[cell._replace(kind="pick").key] = one_pick
+    if outcome.pick_size is None and (kind == "acts" or outcome.platform == SIGNALS_PLATFORM):
+        heard = Sums(1, 1, 1, squared_exposure=1, dated=day)
+        evidence[cell._replace(kind="pick", name=ANY_PLATFORM).key] = heard
     counts.pop("avg_watch_seconds", None)
     for name in counts.keys() & config.guardrails.keys():
         among = max(size, outcome.pick_size or most) if is_drawn else size
@@ -112,7 +126,10 @@ def exposures_of(evidence: Evidence) -> float:
     """As they were reported. A result that has none, or a pick with no word, counts as one."""
     kinds = defaultdict[str, float](float)
     for key, sums in evidence.items():
-        kinds[cell_of(key).kind] += Sums(*sums).exposure
+        cell = cell_of(key)
+        is_in_parts = cell.kind == "pick" and cell.name != ANY_PLATFORM and cell.size != OF_SPLIT
+        if not (is_in_parts or (cell.name == SIGNALS_PLATFORM and cell.basis.startswith(FORMAT))):
+            kinds[cell.kind] += Sums(*sums).exposure
     views = kinds["rate"] + kinds["views"]
     whole = views + sum(kinds[kind] for kind in ("count", "score", "silent", "open"))
     # Counts that came apart from their views are no exposures of their own.

@@ -37,7 +37,7 @@ OUTCOMES, WEIGHT, EXPOSURE, REWARD, SQUARES, VARIANCE, SQUARED_EXPOSURE, DATED, 
 
 
 def read_rows(evidence: Sequence[Evidence], config: LoopConfig, now: datetime) -> dict[str, Kinds]:
-    """By platform. Silent and open picks, which have none, are under the empty name."""
+    """By platform. Silent picks, open ones and those heard anywhere are under the empty name."""
     bases, today = (cell_basis(config), OPEN_BASIS), period_at(now)
     found = defaultdict[str, Kinds](lambda: defaultdict(list))
     for item, own in enumerate(evidence):

@@ -56,6 +56,9 @@ class MemoryContexts(MemoryState):
         ]
         if not (cells or pick.expires_at):
             return None
+        measured = [(cell, sums) for cell, sums in cells if cell.name != SIGNALS_PLATFORM]
+        if any(sums.reward for _, sums in measured):
+            cells = measured
         views = sum(sums.exposure for cell, sums in cells if cell.kind in ("rate", "views"))
         scores = sum(sums.exposure for cell, sums in cells if cell.kind == "score")
         source = "metrics"

@@ -126,8 +126,12 @@ def rates_of(results: Sequence[PickResult], objective: Objective) -> Floats:
     """Each one's reward per exposure, winsorised. One act is no outlier, however rare and dear."""
     reward, exposure = np.array([(each.reward, each.exposure) for each in results]).reshape(-1, 2).T
     rate: Floats = reward / exposure
-    if any(r.source == "signals" and r.reward < 0.999 * r.exposure for r in results):
-        rate[[result.source == "silence" for result in results]] = NEUTRAL_SCORE
+    metrics_earn = any(r.source == "metrics" and r.reward for r in results)
+    if metrics_earn and weights_of(objective):  # A signal's score is in no metric's terms.
+        rate[[result.source == "signals" for result in results]] = 0
+    elif any(r.source == "signals" and r.reward < 0.999 * r.exposure for r in results):
+        unsaid = ("silence",) if metrics_earn else ("silence", "metrics")
+        rate[[result.source in unsaid for result in results]] = NEUTRAL_SCORE
     sizes = np.abs(rate[rate != 0])
     cap = OUTLIER_RATIO * np.quantile(sizes, 1 - RARE_SHARE, method="lower") if sizes.size else 0
     dearest = max(map(abs, weights_of(objective).values()), default=0)
