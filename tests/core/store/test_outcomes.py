@@ -269,6 +269,16 @@ def test_more_likes_than_views_count_with_a_warning(loop):
     assert "40 likes from 1.2 views" in result.warnings[0]
 
 
+@pytest.mark.parametrize(("views", "is_named"), [(260, True), (None, True), (2090, False)])
+def test_a_reading_that_takes_a_posts_views_away_counts_with_a_warning(loop, views, is_named):
+    loop.ingest("a", "x", {"views": 2100, "likes": 40}, post_id="1")
+
+    result = loop.ingest("a", "x", {"views": views, "likes": 45}, post_id="1")
+
+    assert result.counted
+    assert ["the post's 2100 views" in each for each in result.warnings] == [True] * is_named
+
+
 def test_a_posts_address_is_not_taken_for_its_id(loop):
     with pytest.raises(ValidationError, match="give its id: 1888"):
         loop.link("x", "https://x.com/shop/status/1888", item_id="a")

@@ -43,19 +43,39 @@ def test_feedback_that_cannot_teach_gets_one_warning_with_the_cure(feedback, pro
     assert cure in warning
 
 
-@pytest.mark.parametrize(("early_views", "is_named"), [(5000, True), (100, False)])
-def test_views_from_before_the_goal_was_reported_are_named(early_views, is_named):
+@pytest.mark.parametrize(("early_views", "is_late"), [(5000, True), (10, False)])
+def test_views_from_before_the_goal_was_reported_are_left_out_and_named(early_views, is_late):
     loop, clock = seeded(objective={"conversions": 1})
-    for day in ([{"impressions": early_views}], [{"impressions": 1000}, {"conversions": 20}]):
-        pick = loop.select()
-        for metrics in day:
-            loop.ingest(None, "web", metrics, pick_id=pick.id)
-        clock.advance(days=1)
+    repeat(loop, "a", 5, impressions=early_views, clicks=early_views // 10)
+    clock.advance(days=1)
+    repeat(loop, "a", 5, impressions=1000, conversions=20)
+    repeat(loop, "b", 5, impressions=1000, conversions=10)
 
-    warnings = loop.report().warnings
+    report = loop.report()
 
-    assert len(warnings) == is_named
-    assert all("first 5,000 views" in each and "new tribe" in each for each in warnings)
+    assert report.items[0].item_id == "a"
+    assert report.items[0].rate == pytest.approx(0.02, rel=0.15)
+    assert ["leave out 25,000" in each for each in report.warnings] == [True] * is_late
+
+
+def test_an_item_that_never_earned_keeps_its_views_when_a_better_one_joins():
+    loop, clock = seeded(objective={"conversions": 1})
+    repeat(loop, "a", 5, impressions=5000)
+    clock.advance(days=1)
+    repeat(loop, "b", 5, impressions=1000, conversions=20)
+
+    assert loop.report().warnings == ()
+
+
+def test_a_weight_on_cost_alone_is_named_where_people_give_thumbs():
+    loop, _ = seeded(metrics=["cost"], objective={"cost": -1})
+    pick = loop.select()
+    loop.ingest(None, "app", {"cost": 0.01}, pick_id=pick.id)
+    assert loop.report().warnings == ()
+
+    loop.signal([{"type": "thumbs_down"}], pick_id=pick.id)
+
+    assert ["cheapest item can win" in each for each in loop.report().warnings] == [True]
 
 
 def test_more_clicks_than_views_in_all_are_named():

@@ -10,12 +10,12 @@ from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Candidate
 from semantic_loop.models.outcomes import SIGNALS_PLATFORM
 from semantic_loop.policies.adaptive.basis import OTHER_BASIS, has_other_basis, weights_of
-from semantic_loop.policies.adaptive.channels import Channel, channels_of
+from semantic_loop.policies.adaptive.channel import Channel
+from semantic_loop.policies.adaptive.channels import channels_of
 from semantic_loop.policies.adaptive.constants import (
     FEW_ACTS,
     LEAST_TO_JUDGE,
     MAX_PLATFORMS,
-    NOT_BY_CHANCE,
 )
 from semantic_loop.policies.adaptive.evidence import OTHER_PLATFORMS, totals_of
 from semantic_loop.policies.adaptive.guardrails import breaches
@@ -42,9 +42,18 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
     channels = channels_of(evidence, config, now, {})
     totals = [totals_of(own) for own in evidence]
     reported = {name for own in totals for name in own}
-    yield from (f"{tribe}, {problem}" for problem in _cannot_teach(channels, reported, config))
-    yield from (f"{tribe}, {problem}" for problem in _misreported_shares(pool, channels))
-    yield from (f"{tribe}, {problem}" for problem in _counted_late(channels))
+    for problem in (
+        *_unsuited_settings(channels, reported, config),
+        *_cannot_teach(channels, reported, config),
+        *_misreported_shares(pool, channels),
+    ):
+        yield f"{tribe}, {problem}"
+    for channel in (each for each in channels if each.unmeasured):
+        yield (
+            f"{tribe}, nobody acted on the first views on {channel.platform}, as if the objective's"
+            f" metrics were not yet reported, so the estimates leave out {channel.unmeasured:,.0f};"
+            " the plain rates keep them, so for a clean test seed the texts in a new tribe"
+        )
     yield from _miscounted_views(pool, config, now)
     for candidate, own in zip(pool, totals, strict=True):
         yield from _impossible(candidate, own, channels)
@@ -63,8 +72,14 @@ def diagnose(pool: Sequence[Candidate], config: LoopConfig, now: datetime) -> It
         )
 
 
-def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfig) -> Iterator[str]:
-    aims = set(weights_of(config.objective) or (*INTERACTION_WEIGHTS, "avg_watch_seconds"))
+def _aims(config: LoopConfig) -> set[str]:
+    return set(weights_of(config.objective) or (*INTERACTION_WEIGHTS, "avg_watch_seconds"))
+
+
+def _unsuited_settings(
+    channels: list[Channel], reported: set[str], config: LoopConfig
+) -> Iterator[str]:
+    aims = _aims(config)
     # Beside signals, a metric with no weight is there to be read.
     teaching = [c for c in channels if c.measure != "score" or c.platform == SIGNALS_PLATFORM]
     sent = reported - {*EXPOSURES, *config.guardrails}
@@ -73,9 +88,20 @@ def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfi
             f"results report {', '.join(sorted(sent))}, which the objective does not count; give"
             " them a weight in `objective`"
         )
+    weights = weights_of(config.objective)
+    has_signals = any(channel.platform == SIGNALS_PLATFORM for channel in channels)
+    if has_signals and reported & aims and max(weights.values(), default=1) <= 0:
+        yield (
+            "the objective counts only losses, so the cheapest item can win however it is liked;"
+            " give the cost a guardrail instead, or send thumbs as metrics, with weights"
+        )
     for name, guardrail in config.guardrails.items():
         if guardrail.min and reported and name not in reported:
             yield f"no result reports {name}, so no item meets its minimum; send it"
+
+
+def _cannot_teach(channels: list[Channel], reported: set[str], config: LoopConfig) -> Iterator[str]:
+    aims = _aims(config)
     viewed = {channel.platform for channel in channels if channel.measure == "rate"}
     for channel in channels:
         where = f"on {channel.platform}"
@@ -117,23 +143,6 @@ def _misreported_shares(pool: Sequence[Candidate], channels: list[Channel]) -> I
             yield (
                 f"shares on {channel.platform} report no views, so one that nobody has acted on"
                 " looks untried; report deliveries, or send it a count of zero"
-            )
-
-
-def _counted_late(channels: list[Channel]) -> Iterator[str]:
-    """Views from before an act was first reported look like views on which nobody acted."""
-    for channel in channels:
-        groups = [(key[1][1], channel.groups[key]) for key in channel.sum_only]
-        first = min((start for start, sums in groups if sums[REWARD]), default=0)
-        before = sum(sums[EXPOSURE] for start, sums in groups if start < first)
-        if not before:
-            continue
-        chance = (1 - before / sum(sums[EXPOSURE] for _, sums in groups)) ** channel.acts
-        if chance < NOT_BY_CHANCE:
-            yield (
-                f"nobody acted on the first {before:,.0f} views on {channel.platform}, as if the"
-                " objective's metrics were not yet reported; those views count against their items,"
-                " so the ranking may be wrong; seed the texts in a new tribe, and test there"
             )
 
 

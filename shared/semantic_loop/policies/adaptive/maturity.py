@@ -29,6 +29,14 @@ from semantic_loop.policies.adaptive.constants import (
 from semantic_loop.policies.adaptive.evidence import age_class
 from semantic_loop.policies.adaptive.priors import Curve
 from semantic_loop.policies.adaptive.rewards import reward_of
+from semantic_loop.policies.adaptive.rows import (
+    DELAYED,
+    OUTCOMES,
+    VARIANCE,
+    Row,
+    absolute_reward,
+    total,
+)
 
 _LOG_AGES = math.log(MINUTE) + math.log(2) * np.arange(AGE_CLASSES)
 _BROAD = -np.log1p(USUAL_DELAY / np.exp(_LOG_AGES))
@@ -111,3 +119,9 @@ def _smoothed(steps: Floats, channel: str) -> Curve:
     log_shares = np.append(-np.cumsum(rises[::-1])[::-1], 0)
     sd = (BROAD_SD**-2 + broad @ information @ broad) ** -0.5
     return Curve(log_shares=tuple(log_shares.tolist()), sd=max(LEAST_BROAD_SD, float(sd)))
+
+
+def mean_delay_of(events: list[Row], ages: list[float], exposures: list[float]) -> float:
+    mass, variance = absolute_reward(events), total(events, VARIANCE)
+    count = min(total(events, OUTCOMES), mass**2 / variance) if variance > 0 else 0
+    return mean_delay(count, total(events, DELAYED) / (mass or 1), ages, exposures)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semantic_loop.policies.adaptive.arrays import Floats, Indices
-from semantic_loop.policies.adaptive.channels import Channel
+from semantic_loop.policies.adaptive.channel import Channel
 from semantic_loop.policies.adaptive.constants import (
     LEAST_HEADROOM,
     LEAST_NOISE_ERRORS,

@@ -11,7 +11,8 @@ from semantic_loop.core.rules.engagement import INTERACTION_SHARE
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Evidence
 from semantic_loop.policies.adaptive.arrays import Flags, Floats, Indices, sum_by
-from semantic_loop.policies.adaptive.channels import Channel, channels_of
+from semantic_loop.policies.adaptive.channel import Channel
+from semantic_loop.policies.adaptive.channels import channels_of
 from semantic_loop.policies.adaptive.priors import Curve
 from semantic_loop.policies.adaptive.rows import DELAYED
 
