@@ -74,8 +74,8 @@ def _totals(counts: _Counts) -> tuple[int, int]:
 
 
 def _stamp(settings: str, counts: _Counts) -> dict[str, Any]:
-    """What a fit was made from."""
-    by_tribe = {tribe: revisions for tribe, (_, revisions) in counts.items()}
+    """What a fit was made from. It holds no tribe's name, so a rename has none to change."""
+    by_tribe = {_digest(tribe): revisions for tribe, (_, revisions) in counts.items()}
     return {"settings": settings, "revisions": sum(by_tribe.values()), "by_tribe": by_tribe}
 
 
@@ -96,7 +96,11 @@ def _fingerprint(context: Context) -> str:
     ]
     settings = [(each.across_tribes, float(each.half_life_days)) for each in learning]
     inputs = (_model_name(context, None), context.policy.basis, *context.config.tribes, settings)
-    return hashlib.sha256(repr(inputs).encode()).hexdigest()
+    return _digest(repr(inputs))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _survey(context: Context, run: Run) -> list[Candidate]:
@@ -124,7 +128,7 @@ def current_models(context: Context, tribe: str, names: Sequence[str]) -> Models
         ):
             continue
         if models.keys() >= {*names}:
-            fitted_at = then.get("by_tribe", {}).get(tribe, 0)
+            fitted_at = then.get("by_tribe", {}).get(_digest(tribe), 0)
             is_behind = is_worth_refitting(*counts.get(tribe, (0, 0)), fitted_at)
         else:
             is_behind = then != stamp and any(_tried(context, tribe))

@@ -8,7 +8,7 @@ from semantic_loop.policies.adaptive.rows import EXPOSURE, OUTCOMES, REWARD, VAR
 
 
 def drop_unmeasured(channel: Channel) -> None:
-    """Leave out the first views, if the same items' later acts show that their having none is no accident.
+    """Leave out the first views, if they lack acts and the same items' later ones rule out chance.
 
     Were their rate steady, each act would miss those views with a chance that is the share of the
     views that came later.
