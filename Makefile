@@ -17,7 +17,7 @@ demo: .venv/.local ## Watch the loop learn from a simulated audience. FILE=hooks
 	$(BIN)/semantic-loop demo $(if $(FILE),"$(FILE)") $(ARGS)
 
 test: .venv/.dev ## Run the tests. ARGS goes to pytest.
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/.dev ## Check style, types and the direction of imports.
 	$(BIN)/ruff check

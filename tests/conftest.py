@@ -22,6 +22,12 @@ _DEVELOPERS_OWN = re.compile(
 )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Workers often wait for a server, so there is one more than there are processors."""
+    return min(4, (os.cpu_count() or 1) + 1)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_session(tmp_path_factory):
     """No test, and no fixture of any scope, sees the developer's settings, `.env` or data."""
