@@ -40,6 +40,7 @@ def test_ingest_loads_no_feature_on_import_and_no_numpy_or_embedder_at_all(datab
     assert "psycopg" not in on_import
     unneeded = {"httpx", "numpy", "onnxruntime", "rich", "semantic_loop_functions.select"}
     assert not unneeded & set(in_the_end)
+    assert [name for name in in_the_end if A_FEATURES_CODE.match(name) and ".models" in name] == []
 
 
 def test_a_request_is_validated_once(monkeypatch):

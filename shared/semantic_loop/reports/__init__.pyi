@@ -1,12 +1,18 @@
 from .evaluating import evaluate as evaluate
 from .explaining import explain as explain
 from .exporting import history as history, history_page as history_page
+from .models.activity import Activity as Activity, ActivityRequest as ActivityRequest
 from .models.evaluation import (
     Evaluation as Evaluation,
     EvaluationRequest as EvaluationRequest,
     Rule as Rule,
 )
-from .models.history import HistoryRequest as HistoryRequest
+from .models.history import (
+    HistoryRequest as HistoryRequest,
+    LoggedPick as LoggedPick,
+    LogQuery as LogQuery,
+    Tenure as Tenure,
+)
 from .models.overview import (
     ExplainedPick as ExplainedPick,
     Overview as Overview,

@@ -15,6 +15,12 @@ from .models.corrections import (
     GapRequest as GapRequest,
     RouteCorrection as RouteCorrection,
 )
+from .models.records import (
+    PackedVectors as PackedVectors,
+    RoutingState as RoutingState,
+    StoredScorer as StoredScorer,
+    UnmatchedMessage as UnmatchedMessage,
+)
 from .models.reviews import ContentGap as ContentGap, RouteAudit as RouteAudit
 from .models.routes import (
     Route as Route,

@@ -6,15 +6,25 @@ from .models.edits import (
     RollbackRequest as RollbackRequest,
     TeachRequest as TeachRequest,
 )
-from .models.playbook import Playbook as Playbook
+from .models.playbook import (
+    Hotspot as Hotspot,
+    Playbook as Playbook,
+    Survey as Survey,
+    TribeRecord as TribeRecord,
+)
 from .models.signals import (
+    Backlog as Backlog,
+    Ledger as Ledger,
     PlaybookRequest as PlaybookRequest,
+    Progress as Progress,
     Reflection as Reflection,
     ReflectRequest as ReflectRequest,
+    Signal as Signal,
     SignalInput as SignalInput,
     SignalRequest as SignalRequest,
     SignalResult as SignalResult,
     Tier as Tier,
+    TribeState as TribeState,
 )
 from .playbook import read_playbook as read_playbook
 from .reflection import reflect as reflect, reflect_due as reflect_due

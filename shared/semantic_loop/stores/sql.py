@@ -1,4 +1,8 @@
-"""The store in Postgres. Each method calls one `sl_*` function."""
+"""The store in Postgres. Each method calls one `sl_*` function.
+
+Every function loads all of its parts. So each part names its models through its feature's package,
+which loads them on first use, and a cold start does not pay for them.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,10 +1,12 @@
 """Breeding, in Postgres."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from semantic_loop.breeding.models import Variant, VariantQuery
+from semantic_loop import breeding
 from semantic_loop.core.store.sql.transport import Transport
 from semantic_loop.models.items import Candidate
 
@@ -18,17 +20,21 @@ class SqlBreeding(Transport):
         return Candidate.from_stored(parent) if parent else None
 
     def release_parent(
-        self, item_id: str, holder: str, metadata: dict[str, Any], variants: Sequence[Variant]
+        self,
+        item_id: str,
+        holder: str,
+        metadata: dict[str, Any],
+        variants: Sequence[breeding.Variant],
     ) -> None:
         rows = [dict(variant) for variant in variants]  # With the fields that HTTP leaves out.
         release = {"item_id": item_id, "holder": holder, "metadata": metadata, "variants": rows}
         self._call("sl_release_parent_v1", release)
 
-    def get_variants(self, ids: Sequence[str]) -> list[Variant]:
-        return [*map(Variant.from_stored, self._call("sl_get_variants_v1", {"ids": ids}))]
+    def get_variants(self, ids: Sequence[str]) -> list[breeding.Variant]:
+        return [*map(breeding.Variant.from_stored, self._call("sl_get_variants_v1", {"ids": ids}))]
 
-    def list_variants(self, query: VariantQuery) -> list[Variant]:
-        return [*map(Variant.from_stored, self._call("sl_list_variants_v1", dict(query)))]
+    def list_variants(self, query: breeding.VariantQuery) -> list[breeding.Variant]:
+        return [*map(breeding.Variant.from_stored, self._call("sl_list_variants_v1", dict(query)))]
 
     def reject_variants(self, ids: Sequence[str]) -> None:
         self._call("sl_reject_variants_v1", {"ids": ids})

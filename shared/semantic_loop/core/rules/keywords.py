@@ -28,7 +28,8 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7a3"
     "\U00020000-\U000323af"
 )
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}]*")  # Far quicker to seek than with +.
+# Far quicker to seek than with +. It is slow to compile, so that waits for a text that needs it.
+_UNSPACED_RUN = f"[{UNSPACED}][{UNSPACED}]*"
 # Soft hyphens, joiners, variation selectors, and the dot that casefolding leaves of Turkish İ.
 _INVISIBLE = re.compile("[\u00ad\u0307\u200c\u200d\ufe00-\ufe0f]")
 _NOT_ALPHANUMERIC = re.compile(r"[^\w ]")
@@ -46,7 +47,8 @@ def words(text: str) -> list[str]:
     """The casefolded words of `text`, in order; for an unspaced script, its pairs of characters."""
     folded = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
     spaced = _NOT_ALPHANUMERIC.sub(_keep_mark, folded.replace("_", " "))
-    return [word[:_LONGEST_WORD] for word in _UNSPACED_RUN.sub(_in_pairs, spaced).split()]
+    paired = spaced if spaced.isascii() else re.sub(_UNSPACED_RUN, _in_pairs, spaced)
+    return [word[:_LONGEST_WORD] for word in paired.split()]
 
 
 def terms(text: str, stop_words: Set[str] = STOP_WORDS) -> frozenset[str]:

@@ -16,7 +16,7 @@ _STEM = MAX_NAME_LENGTH - _DIGEST - 1
 
 _ARTICLES = {"a", "an", "the"}
 _NEGATION = r"no|not|never|\w+n't|cannot|nicht|kein\w*|não|non|ne|не"
-_UNSPACED = re.compile(f"[{UNSPACED}]")  # One such character may be a whole word.
+_UNSPACED = f"[{UNSPACED}]"  # One such character may be a whole word.
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "de")
 _LONG_WORD, _LONGEST_WORD = 7, 64
 _FEWEST_TYPOS, _WORDS_PER_TYPO = 2, 20
@@ -79,7 +79,7 @@ def _is_misspelt(was: str, now: str) -> bool:
     shorter, longer = sorted((was, now), key=len)
     if (
         len(longer) > _LONGEST_WORD
-        or _UNSPACED.findall(was) != _UNSPACED.findall(now)
+        or re.findall(_UNSPACED, was) != re.findall(_UNSPACED, now)
         or any(unicodedata.category(char)[0] in "NS" for char in was + now)
         or bool(re.fullmatch(_NEGATION, was)) != bool(re.fullmatch(_NEGATION, now))
         or longer.removesuffix(shorter) in _NEGATING_PREFIXES

@@ -1,24 +1,28 @@
 """Posts' pushed events, their polling schedule and platforms' tokens, in Postgres."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import datetime
 
+from semantic_loop import platforms
 from semantic_loop.core.store.sql.transport import Transport
 from semantic_loop.models.outcomes import OutcomeInput, Post, PostKey
-from semantic_loop.platforms.models import Appointment, Fate, PostEvent, StoredToken, Tally
 
 
 class SqlPosts(Transport):
     def record_events(
-        self, events: Sequence[PostEvent | OutcomeInput], now: datetime
-    ) -> list[Fate]:
+        self, events: Sequence[platforms.PostEvent | OutcomeInput], now: datetime
+    ) -> list[platforms.Fate]:
         return list(self._call("sl_record_events_v1", {"events": events, "now": now}))
 
-    def uncounted_tallies(self, posts: Sequence[PostKey] | None, limit: int) -> list[Tally]:
+    def uncounted_tallies(
+        self, posts: Sequence[PostKey] | None, limit: int
+    ) -> list[platforms.Tally]:
         rows = self._call("sl_list_uncounted_tallies_v1", {"posts": posts, "limit": limit})
-        return [Tally.from_stored(row) for row in rows]
+        return [platforms.Tally.from_stored(row) for row in rows]
 
-    def mark_counted(self, tallies: Sequence[Tally]) -> None:
+    def mark_counted(self, tallies: Sequence[platforms.Tally]) -> None:
         self._call("sl_mark_tallies_counted_v1", {"tallies": tallies})
 
     def expire_waiting(self, before: datetime, limit: int) -> int:
@@ -34,11 +38,13 @@ class SqlPosts(Transport):
         query = {"platform": platform, "after": published_after, "now": now, "limit": limit}
         return [Post.from_stored(row) for row in self._call("sl_list_due_posts_v1", query)]
 
-    def schedule_polls(self, appointments: Sequence[Appointment]) -> None:
+    def schedule_polls(self, appointments: Sequence[platforms.Appointment]) -> None:
         self._call("sl_schedule_polls_v1", {"appointments": appointments})
 
-    def list_tokens(self) -> list[StoredToken]:
-        return [StoredToken.from_stored(row) for row in self._call("sl_list_tokens_v1", {})]
+    def list_tokens(self) -> list[platforms.StoredToken]:
+        return [
+            platforms.StoredToken.from_stored(row) for row in self._call("sl_list_tokens_v1", {})
+        ]
 
-    def save_token(self, token: StoredToken, unused_since: datetime) -> None:
+    def save_token(self, token: platforms.StoredToken, unused_since: datetime) -> None:
         self._call("sl_save_token_v1", {"token": token, "unused_since": unused_since})

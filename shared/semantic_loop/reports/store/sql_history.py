@@ -1,33 +1,37 @@
 """The log of picks, in Postgres."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from semantic_loop import reports
 from semantic_loop.core.store.sql.transport import Transport
 from semantic_loop.models.metrics import EngagementMetrics
-from semantic_loop.reports.models.history import LoggedPick, LogQuery, Tenure
 
 _NAMES = {to_camel(name): name for name in EngagementMetrics.model_fields}
 
 
 class SqlHistory(Transport):
-    def logged_picks(self, query: LogQuery) -> list[LoggedPick]:
+    def logged_picks(self, query: reports.LogQuery) -> list[reports.LoggedPick]:
         rows = self._call("sl_list_logged_picks_v1", dict(query))
         return [_decoded(*row) for row in rows]
 
-    def tenures(self, tribes: Sequence[str]) -> list[Tenure]:
+    def tenures(self, tribes: Sequence[str]) -> list[reports.Tenure]:
         rows = self._call("sl_list_tenures_v1", {"tribes": tribes})
         return [
-            Tenure(item_id, tribe, kind, _moment(began_at), ended_at and _moment(ended_at))
+            reports.Tenure(item_id, tribe, kind, _moment(began_at), ended_at and _moment(ended_at))
             for item_id, tribe, kind, began_at, ended_at in rows
         ]
 
 
-def _decoded(pick_id: str, created_at: str, expires_at: str | None, *rest: Any) -> LoggedPick:
-    pick = LoggedPick(
+def _decoded(
+    pick_id: str, created_at: str, expires_at: str | None, *rest: Any
+) -> reports.LoggedPick:
+    pick = reports.LoggedPick(
         pick_id, _moment(created_at), _moment(expires_at) if expires_at else None, *rest
     )
     if not pick.metrics:

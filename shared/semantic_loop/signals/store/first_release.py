@@ -4,10 +4,13 @@ Each is split in two: the form that 0.1 knows, and the additions, which it never
 writes to the first during an upgrade is kept.
 """
 
-from typing import Any
+from __future__ import annotations
 
-from semantic_loop.signals.models.playbook import Playbook
-from semantic_loop.signals.models.signals import Signal
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from semantic_loop.signals.models.playbook import Playbook
+    from semantic_loop.signals.models.signals import Signal
 
 _STAND_INS = {"thumbs_up": "success", "thumbs_down": "correction", "escalation": "correction"}
 """Each judges a pick as the type that it stands for does."""

@@ -1,12 +1,16 @@
 """Storing signals, and the state, surveys and playbook of each tribe."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from semantic_loop.core.store.protocol import CoreStore
-from semantic_loop.signals.models.playbook import Hotspot, Playbook, Survey, TribeRecord
-from semantic_loop.signals.models.signals import Backlog, Ledger, Progress, Signal, TribeState
+
+if TYPE_CHECKING:
+    from semantic_loop.signals.models.playbook import Hotspot, Playbook, Survey, TribeRecord
+    from semantic_loop.signals.models.signals import Backlog, Ledger, Progress, Signal, TribeState
 
 BACKLOG_PAGE = 500
 SIGNALS_PER_PICK = 1000
