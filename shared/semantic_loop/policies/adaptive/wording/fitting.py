@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -54,6 +54,7 @@ def fit_text(
     blocks = (used, lengths, vectors @ directions, spelt, styled, marked)
     block = np.repeat(range(len(blocks)), [part.shape[1] for part in blocks])
     features = np.hstack(blocks)
+    del blocks, used, vectors, spelt  # The fit must keep within a small function's memory.
     means = features.mean(axis=0)
     features -= means
 
@@ -62,7 +63,7 @@ def fit_text(
     scale = np.ones(len(block))
     scale[block == _TOKENS] = means[block == _TOKENS] ** -RARE_WORD_POWER
     variance = np.einsum("ij,ij->j", features, features) / len(texts) * scale**2
-    scale /= np.sqrt(np.bincount(block, variance, len(blocks)) + LEAST_TEXT_VARIANCES)[block]
+    scale /= np.sqrt(np.bincount(block, variance, _TRAITS + 1) + LEAST_TEXT_VARIANCES)[block]
     features *= scale.astype(np.float32)
 
     # Each name among the traits has a prior variance of its own: a format may matter, and no hour.
@@ -110,7 +111,7 @@ def _named(names: list[str], weights: Floats) -> dict[str, float]:
     return dict(zip(names, weights.astype(float).round(6).tolist(), strict=True))
 
 
-def _indicators(sets: Sequence[Set[str]], most: int) -> tuple[list[str], Features]:
+def _indicators(sets: Sequence[Collection[str]], most: int) -> tuple[list[str], Features]:
     """The commonest members. One that a single item has can teach nothing about another."""
     counts = Counter(chain.from_iterable(sets))
     shared = (member for member, count in counts.items() if 1 < count < len(sets))
@@ -118,13 +119,13 @@ def _indicators(sets: Sequence[Set[str]], most: int) -> tuple[list[str], Feature
     column = {member: at for at, member in enumerate(names)}
     used = np.zeros((len(sets), len(names)), dtype=np.float32)
     for row, own in zip(used, sets, strict=True):
-        row[[column[member] for member in own & column.keys()]] = 1
+        row[[column[member] for member in own if member in column]] = 1
     return names, used
 
 
 def _gram_features(texts: Sequence[Text]) -> tuple[list[str], Features, Features, Features]:
     """The n-grams; each text's TF-IDF along their principal axes; their centre; and those axes."""
-    sets = [set(map(sys.intern, grams_of(text.opening))) for text in texts]
+    sets = [tuple(map(sys.intern, grams_of(text.opening))) for text in texts]
     grams, used = _indicators(sets, GRAMS)
     idf = 1 - np.log(used.mean(axis=0))
     used /= np.sqrt([[len(own)] for own in sets], dtype=np.float32)
