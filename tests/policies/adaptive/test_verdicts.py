@@ -177,3 +177,18 @@ def test_an_items_own_rate_ignores_its_text_and_its_age():
     rates = own_log_rates(pool, LIKES)
     assert rates.keys() == {"a", "b"}
     assert rates["a"][0] - rates["b"][0] == pytest.approx(math.log(2), abs=0.01)
+
+
+@pytest.mark.parametrize("unsubscribes", [40, 200])  # A net gain, and a net loss.
+def test_an_interval_allows_for_the_chance_in_a_heavy_loss(unsubscribes):
+    config = LoopConfig(objective={"opens": 1, "unsubscribes": -20})
+
+    def mailed(name, **counts):
+        share = result(impressions=5000, opens=1500, signal={"pick_size": 5000}, **counts)
+        return candidate(name, [share] * 8, config)
+
+    pool = [mailed("rash", unsubscribes=unsubscribes), mailed("calm", unsubscribes=2)]
+    rash = estimate_items(pool, Priors(), config, START)["rash"]
+
+    standard_error = math.sqrt(8 * (1500 + 20**2 * unsubscribes)) / 40_000
+    assert rash.high - rash.low == pytest.approx(2 * 1.645 * standard_error, rel=0.15)

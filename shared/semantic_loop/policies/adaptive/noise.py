@@ -8,7 +8,8 @@ With m the item's rate, a post of n exposures has a reward of mean m·n, and of 
 
 The first term is binomial or Poisson chance, where `unit` is what one act is worth. The second is
 overdispersion, as in a negative binomial: what is the post's own, which no number of views averages
-out. Counts that are all 0 or 1 are read as scores.
+out. Counts that are all 0 or 1 are read as scores. Where a weight is negative, the first term is at
+least what the item's own acts give.
 """
 
 import math
@@ -61,6 +62,8 @@ def dispersion(table: Table, noises: list[Noise], rate: Floats) -> Floats:
     by_channel = [(noise.chance, noise.inverse_ceiling, noise.overdispersion) for noise in noises]
     chance, inverse_ceiling, overdispersion = np.array(by_channel)[table.channel].T
     found: Floats = chance * np.maximum(1 - rate * inverse_ceiling, LEAST_HEADROOM)
+    if table.least_variance is not None:
+        found = np.maximum(found, table.least_variance / (rate + 1e-12))
     found += overdispersion * rate * table.squared_exposure / table.exposure
     return found
 

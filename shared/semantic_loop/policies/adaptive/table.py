@@ -11,6 +11,7 @@ from semantic_loop.core.rules.engagement import INTERACTION_SHARE
 from semantic_loop.models.config import LoopConfig
 from semantic_loop.models.items import Evidence
 from semantic_loop.policies.adaptive.arrays import Flags, Floats, Indices, sum_by
+from semantic_loop.policies.adaptive.basis import weights_of
 from semantic_loop.policies.adaptive.channel import Channel
 from semantic_loop.policies.adaptive.channels import channels_of
 from semantic_loop.policies.adaptive.priors import Curve
@@ -39,6 +40,9 @@ class Table:
     maturity: Floats
     maturity_sd: Floats
     sum_only: Flags
+    least_variance: Floats | None
+    """Of one exposure's reward, by the item's own acts on the channel. It is set where a weight is
+    negative: losses add variance while they lower the rate, so the rate cannot tell."""
     offset: list[float]
     """By channel: what was added to each exposure's reward, so that no rate is negative."""
     share: list[float]
@@ -82,6 +86,15 @@ def tabulate(
     outcomes, weight, exposure, reward, squares, variance, squared, dated = columns[3:11]
     maturity, maturity_sd, sum_only = columns[11:]
 
+    least_variance = None
+    if any(weight < 0 for weight in weights_of(config.objective).values()):
+        series = item * len(channels) + channel
+        seen, earned, squared_acts = (
+            np.bincount(series, column)[series]
+            for column in (exposure * maturity, reward, variance)
+        )
+        least_variance = maturity * (squared_acts / seen - (earned / seen) ** 2)
+
     offset, scale = [0.0] * len(channels), channels[0].informative
     for at, each in enumerate(channels):
         if each.loss > 0:
@@ -112,6 +125,7 @@ def tabulate(
         maturity=maturity,
         maturity_sd=maturity_sd,
         sum_only=sum_only > 0,
+        least_variance=least_variance,
         offset=offset,
         share=share,
         scale=scale,
