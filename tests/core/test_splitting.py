@@ -127,7 +127,8 @@ def test_a_reward_window_does_not_take_a_share_for_one_silent_pick():
         ({"size": 2.5}, "size"),
         ({"size": 5, "remaining": -1}, "remaining"),
         ({"subjects": "one@example.com"}, "must be a list"),
-        ({"subjects": []}, "subjects"),
+        ({"subjects": []}, "^subjects: must not be empty$"),
+        ({"subjects": [None]}, "^subjects.0.: Input should be a valid string$"),
     ],
 )
 def test_a_wrong_wave_is_refused(arguments, message):

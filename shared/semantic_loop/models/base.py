@@ -67,6 +67,8 @@ class Model(pydantic.BaseModel):
     @classmethod
     def _refusal(cls, error: pydantic.ValidationError, where: str) -> ValidationError:
         problems = error.errors(include_url=False, include_input=False)
+        # A list whose members are refused is also called too short, for want of them.
+        problems = [each for each in problems if each["type"] != "too_short"] or problems
         shown = [cls._describe(problem, where) for problem in problems[:_PROBLEMS_SHOWN]]
         if len(problems) > len(shown):
             shown.append(f"and {len(problems) - len(shown)} more")
@@ -80,6 +82,8 @@ class Model(pydantic.BaseModel):
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "tuple_type":
             message = "must be a list; put a single one in brackets"
+        elif problem["type"] == "too_short" and not problem["ctx"]["actual_length"]:
+            message = "must not be empty"
         elif problem["type"] == "model_type":
             message = "must be an object with named fields"
         elif problem["type"] == "extra_forbidden":
