@@ -60,3 +60,9 @@ def test_the_mean_delay_allows_for_the_long_ones_that_have_had_no_time_to_show()
     # Of delays with a mean of one day, those within a day average 1 − 1/(e − 1) = 0.418.
     assert mean_delay(2000, 0.418, [1], [1]) == pytest.approx(1, rel=0.15)
     assert mean_delay(2000, 0.418, [100], [1]) == pytest.approx(0.418, rel=0.2)
+
+
+@pytest.mark.parametrize("rounding", [-1e-15, 0, 1e-15])
+def test_a_delay_of_one_second_is_the_same_however_its_sum_was_rounded(rounding):
+    second = 1 / 86_400
+    assert mean_delay(3, second * (1 + rounding), [second, 2 * second], [40, 2]) == second

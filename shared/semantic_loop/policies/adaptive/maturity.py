@@ -58,7 +58,8 @@ def mean_delay(events: float, delay: float, ages: list[float], exposures: list[f
 
     Long delays have had no time to show, so the likelihood is that of a truncated exponential.
     """
-    if events and delay < DELAY_GRID[0]:
+    # The bound is no whole second, which many delays are: a sum's rounding would then decide.
+    if events and delay < DELAY_GRID[1]:
         return DELAY_GRID[0]
     arrived = -np.expm1(-np.maximum(ages, DELAY_GRID[0]) / _DELAYS[:, None]) @ exposures
     log_odds = _DELAY_PRIOR - events * (np.log(_DELAYS * arrived) + delay / _DELAYS)
