@@ -192,3 +192,13 @@ def test_an_interval_allows_for_the_chance_in_a_heavy_loss(unsubscribes):
 
     standard_error = math.sqrt(8 * (1500 + 20**2 * unsubscribes)) / 40_000
     assert rash.high - rash.low == pytest.approx(2 * 1.645 * standard_error, rel=0.15)
+
+
+def test_late_acts_join_the_same_views_in_whatever_order_a_store_gives_its_cells():
+    views = [*posts(10, 30, views=400), *posts(40, 10, views=100)]
+    item = candidate("a", [*views, result(likes=5, signal={"pick_id": "pick"})])
+    backward = dict(reversed(item.evidence.items()))
+
+    one, other = (tabulate([cells], LIKES, START, {}) for cells in (item.evidence, backward))
+
+    assert sorted(one.reward) == sorted(other.reward) == [305, 400]

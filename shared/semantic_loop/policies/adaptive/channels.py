@@ -115,7 +115,8 @@ def _rate_channel(platform: str, exposed: list[Row], late: list[Row], today: flo
     if not late:
         return channel
     groups, own = channel.groups, defaultdict[int, list[GroupKey]](list)
-    for key in sorted(groups, key=lambda key: (key[1][1], groups[key][EXPOSURE])):
+    # Neither a sum's rounding nor a store's order of cells may break a tie.
+    for key in sorted(groups, key=lambda key: (key[1][1], round(groups[key][EXPOSURE], 6), key)):
         own[key[0]].append(key)
     hosts = {key[:2]: key for keys in own.values() for key in keys}
     for item, period, _, sums in late:
